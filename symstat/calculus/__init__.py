@@ -1,0 +1,1 @@
+"""Integrals, sums, roots and signs. Nothing here knows any statistics."""

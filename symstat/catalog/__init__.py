@@ -1,0 +1,1 @@
+"""Named models: declarations, and no answers."""

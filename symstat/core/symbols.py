@@ -1,0 +1,40 @@
+"""Symbols that mean more than their name."""
+
+import keyword
+from collections.abc import Iterable
+
+import sympy as sp
+
+
+class Observed(sp.Symbol):
+    """A quantity with one value for each observation: a variable or a covariate. Sample statistics bind it."""
+
+    __slots__ = ()
+
+
+class Covariate(Observed):
+    """An observed quantity that is fixed by design, and so is never written as a random variable."""
+
+    __slots__ = ()
+
+
+class Squared(sp.Symbol):
+    """A parameter declared as a square: `sigma^2 > 0` is named sigma2, and prints as σ²."""
+
+    __slots__ = ()
+
+    @property
+    def root_name(self) -> str:
+        return self.name[:-1]
+
+
+def python_name(symbol: sp.Symbol) -> str:
+    """The keyword by which a caller gives this symbol's value."""
+    return symbol.name + "_" * keyword.iskeyword(symbol.name)
+
+
+def unused_name(wanted: Iterable[str], taken: Iterable[str]) -> str:
+    """The first wanted name that is free, or else the first with a number after it."""
+    wanted, taken = list(wanted), set(taken)
+    numbered = (f"{wanted[0]}_{i}" for i in range(len(taken) + 1))
+    return next(name for name in (*wanted, *numbered) if name not in taken)

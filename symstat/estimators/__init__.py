@@ -1,0 +1,1 @@
+"""Sampling theory of estimators, for a symbolic sample size."""

@@ -1,0 +1,1 @@
+"""Fits, the bootstrap and simulation."""

@@ -1,0 +1,1 @@
+"""Text to SymPy, by a grammar. Users' text is parsed and never run."""

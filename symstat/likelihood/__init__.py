@@ -1,0 +1,1 @@
+"""The decomposition of the log-density, and its maximum on data."""

@@ -1,0 +1,1 @@
+"""Linear models, in symbols and on data."""

@@ -1,0 +1,1 @@
+"""Numbers from SymPy expressions: evaluation, quadrature and sampling."""

@@ -1,0 +1,1 @@
+"""The Derivation, and what can be done with one."""
