@@ -1,0 +1,78 @@
+"""A derivation as text, LaTeX, Markdown and JSON."""
+
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.notation import Math, equal, hat
+from symstat.core.printing import Board
+from symstat.core.printing.escaping import escape_markdown
+from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
+from symstat.core.step import Step, say
+from symstat.results.derivation import Derivation
+
+
+def board_of(d: Derivation) -> Board:
+    return Board.of(d.inputs.declaration)
+
+
+def statement(d: Derivation) -> tuple[Math, ...]:
+    """The result as equations, such as E[X] = α/λ. Empty for a yes, a no, or no value."""
+    if d.value is None or isinstance(d.value, bool):
+        return ()
+    if isinstance(d.value, dict):
+        return tuple(equal(hat(k) if d.inputs.data and isinstance(k, sp.Symbol) else k, v) for k, v in d.value.items())
+    return (d.value if d.label is None else equal(d.label, d.value),)
+
+
+def _mentions(math: Any, condition: sp.Basic) -> bool:
+    return any(_mentions(m, condition) for m in math) if isinstance(math, tuple) else bool(math == condition)
+
+
+def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
+    """All that a reader is told: the argument, the conditions that it has not stated, and the notes."""
+    steps = [step for step in d.steps if not (brief and step.detail)]
+    if not steps and statement(d):
+        steps.append(say("", *statement(d), result=True))
+    said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
+    if not all(_mentions(said, condition) for condition in d.conditions):
+        steps.append(say("This holds for {conditions}.", conditions=d.conditions))
+    if d.status == "undecided":
+        steps.append(say("So the question is left undecided."))
+    return (*steps, *d.remarks)
+
+
+def as_text(d: Derivation) -> str:
+    return f"{d.title}\n{steps_text(full_steps(d), board_of(d))}"
+
+
+def as_latex(d: Derivation) -> str:
+    """The worked steps, for a document that loads amsmath and amssymb."""
+    return steps_latex(full_steps(d), board_of(d))
+
+
+def as_markdown(d: Derivation) -> str:
+    return f"**{escape_markdown(d.title)}**\n\n{steps_markdown(full_steps(d), board_of(d))}"
+
+
+def _value_json(value: Any, board: Board) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, dict):
+        return {str(key): _value_json(part, board) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return [_value_json(part, board) for part in value]
+    return math_json(value, board) | {"sympy": str(value)}
+
+
+def as_json(d: Derivation) -> dict[str, Any]:
+    """Plain data, ready for `json.dumps`."""
+    board = board_of(d)
+    return {
+        "title": d.title,
+        "status": d.status,
+        "value": _value_json(d.value, board),
+        "conditions": [_value_json(condition, board) for condition in d.conditions],
+        "notes": [sentence(remark, board) for remark in d.remarks],
+        "steps": steps_json(d.steps, board),
+    }
