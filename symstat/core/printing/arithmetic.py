@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symstat.core.printing.order import Fraction, base_and_exponent, is_negated, lay_out, ordered_terms
-from symstat.core.printing.pen import Binding, Pen, Written, write
+from symstat.core.printing.pen import Binding, Pen, Written, form, write
 from symstat.core.printing.symbols import raised, root_of
 
 DIGITS = 6
@@ -35,11 +35,11 @@ def _decimal(number: sp.Float | float) -> str:
     return f"{abs(float(number)):.{DIGITS}g}" if fits else str(sp.Float(number, DIGITS))
 
 
-@write.register(numbers.Real)
-@write.register(sp.Number)
-@write.register(sp.NumberSymbol)
-@write.register(type(sp.I))
-@write.register(type(sp.zoo))
+@form.register(numbers.Real)
+@form.register(sp.Number)
+@form.register(sp.NumberSymbol)
+@form.register(type(sp.I))
+@form.register(type(sp.zoo))
 def _number(number: sp.Expr | float, pen: Pen) -> Written:
     if isinstance(number, bool):
         return write("yes" if number else "no", pen)
@@ -63,7 +63,7 @@ def signed_terms(total: sp.Expr, pen: Pen) -> list[str]:
     """Each term with the sign before it: the places where a long sum may break."""
     strings = []
     for term in ordered_terms(total, pen.board):
-        if term.is_Mul or is_negated(term) and not term.is_Add:
+        if term.is_Mul or (is_negated(term) and not term.is_Add):
             fraction = lay_out(term, pen.board, in_sum=True)
             negative, string = fraction.negative, pen.hold(_unsigned(fraction, pen), Binding.OPEN)
         else:
@@ -73,8 +73,8 @@ def signed_terms(total: sp.Expr, pen: Pen) -> list[str]:
     return strings
 
 
-@write.register(sp.Add)
-@write.register(sp.MatAdd)
+@form.register(sp.Add)
+@form.register(sp.MatAdd)
 def _sum(total: sp.Expr, pen: Pen) -> Written:
     return Written("".join(signed_terms(total, pen)), Binding.SUM)
 
@@ -145,15 +145,15 @@ def _unsigned(fraction: Fraction, pen: Pen) -> Written:
     return Written(f"{quotient.string} · {rest}", min(binding, Binding.QUOTIENT))
 
 
-@write.register(sp.Mul)
-@write.register(sp.MatMul)
+@form.register(sp.Mul)
+@form.register(sp.MatMul)
 def _product(product: sp.Expr, pen: Pen) -> Written:
     fraction = lay_out(product, pen.board)
     written = _unsigned(fraction, pen)
     return _minus(written, pen) if fraction.negative else written
 
 
-@write.register(sp.Pow)
+@form.register(sp.Pow)
 def _power(e: sp.Pow, pen: Pen) -> Written:
     base, exponent = e.args
     if exponent.is_Number and is_negated(exponent) and e.is_commutative:
@@ -170,7 +170,7 @@ def _power(e: sp.Pow, pen: Pen) -> Written:
     return Written(raised(string, write(exponent, pen.but(inline=True)), pen), Binding.POWER)
 
 
-@write.register(sp.exp)
+@form.register(sp.exp)
 def _exponential(e: sp.exp, pen: Pen) -> Written:
     (exponent,) = e.args
     small = pen.but(inline=False).compact(exponent, limit=18)
@@ -179,6 +179,6 @@ def _exponential(e: sp.exp, pen: Pen) -> Written:
     return Written(pen.pick(r"\exp", "exp") + pen.bracket(pen(exponent)), Binding.POWER)
 
 
-@write.register(sp.UnevaluatedExpr)
+@form.register(sp.UnevaluatedExpr)
 def _unevaluated(e: sp.UnevaluatedExpr, pen: Pen) -> Written:
     return write(e.args[0], pen)

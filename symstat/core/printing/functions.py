@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symstat.core.printing.order import lay_out, power
-from symstat.core.printing.pen import Binding, Pen, Written, write
+from symstat.core.printing.pen import Binding, Pen, Written, form, write
 from symstat.core.printing.symbols import named, raised, subscripted, variable
 from symstat.core.statistics import (
     Indicator,
@@ -66,11 +66,11 @@ def _roman(name: str, pen: Pen) -> str:
     )
 
 
-@write.register(sp.Function)
-@write.register(sp.Min)
-@write.register(sp.Max)
-@write.register(sp.Trace)
-@write.register(sp.Determinant)
+@form.register(sp.Function)
+@form.register(sp.Min)
+@form.register(sp.Max)
+@form.register(sp.Trace)
+@form.register(sp.Determinant)
 def _function(e: sp.Expr, pen: Pen) -> Written:
     name = type(e).__name__
     if isinstance(e, sp.core.function.AppliedUndef):
@@ -82,12 +82,12 @@ def _function(e: sp.Expr, pen: Pen) -> Written:
     return _call(pen.pick(*_NAMES[name]) if name in _NAMES else _roman(name, pen), e.args, pen)
 
 
-@write.register(sp.loggamma)
+@form.register(sp.loggamma)
 def _log_gamma(e: sp.loggamma, pen: Pen) -> Written:
     return _operator("log", sp.gamma(e.args[0], evaluate=False), pen)
 
 
-@write.register(sp.polygamma)
+@form.register(sp.polygamma)
 def _polygamma(e: sp.polygamma, pen: Pen) -> Written:
     order = e.args[0]
     if order in (0, 1, 2):
@@ -95,13 +95,13 @@ def _polygamma(e: sp.polygamma, pen: Pen) -> Written:
     return _call(raised(pen.pick(r"\psi", "ψ"), Written(f"({pen(order)})"), pen), e.args[1:], pen)
 
 
-@write.register(sp.LambertW)
+@form.register(sp.LambertW)
 def _lambert(e: sp.LambertW, pen: Pen) -> Written:
     return _call(subscripted("W", pen.listed(e.args[1:]), pen), e.args[:1], pen)
 
 
-@write.register(sp.betainc)
-@write.register(sp.betainc_regularized)
+@form.register(sp.betainc)
+@form.register(sp.betainc_regularized)
 def _incomplete_beta(e: sp.Expr, pen: Pen) -> Written:
     a, b, low, high = e.args
     if low != 0:
@@ -110,29 +110,29 @@ def _incomplete_beta(e: sp.Expr, pen: Pen) -> Written:
     return _call(subscripted(letter, pen.but(inline=True)(high), pen), (a, b), pen)
 
 
-@write.register(sp.hyper)
+@form.register(sp.hyper)
 def _hypergeometric(e: sp.hyper, pen: Pen) -> Written:
     name = subscripted(subscripted(pen.pick("{}", ""), str(len(e.ap)), pen) + "F", str(len(e.bq)), pen)
     small = pen.but(inline=True)
     return Written(name + pen.bracket(f"{small.listed(e.ap)}; {small.listed(e.bq)}; {pen(e.argument)}"))
 
 
-@write.register(sp.factorial)
+@form.register(sp.factorial)
 def _factorial(e: sp.factorial, pen: Pen) -> Written:
     return Written(pen(e.args[0], Binding.ATOM) + "!", Binding.POWER)
 
 
-@write.register(sp.binomial)
+@form.register(sp.binomial)
 def _binomial(e: sp.binomial, pen: Pen) -> Written:
     return Written(pen.fill(r"\binom{#0}{#1}", "C(#0, #1)", *map(pen.but(inline=True), e.args)))
 
 
-@write.register(sp.RisingFactorial)
+@form.register(sp.RisingFactorial)
 def _rising(e: sp.RisingFactorial, pen: Pen) -> Written:
     return Written(subscripted(pen.bracket(pen(e.args[0])), pen.but(inline=True)(e.args[1]), pen))
 
 
-@write.register(sp.Abs)
+@form.register(sp.Abs)
 def _absolute(e: sp.Abs, pen: Pen) -> Written:
     (inside,) = e.args
     if inside.is_Add:
@@ -140,8 +140,8 @@ def _absolute(e: sp.Abs, pen: Pen) -> Written:
     return Written(pen.bracket(pen(inside), "|", "|"))
 
 
-@write.register(sp.floor)
-@write.register(sp.ceiling)
+@form.register(sp.floor)
+@form.register(sp.ceiling)
 def _rounded(e: sp.Expr, pen: Pen) -> Written:
     tex, plain = ((r"\lfloor", r"\rfloor"), "⌊⌋") if isinstance(e, sp.floor) else ((r"\lceil", r"\rceil"), "⌈⌉")
     return Written(pen.bracket(pen(e.args[0]), *(tex if pen.tex else plain)))
@@ -151,19 +151,19 @@ def _braced(string: str, pen: Pen) -> str:
     return pen.bracket(string, pen.pick(r"\{", "{"), pen.pick(r"\}", "}"))
 
 
-@write.register(Indicator)
+@form.register(Indicator)
 def _indicator(e: Indicator, pen: Pen) -> Written:
     return Written(pen.pick(r"\mathbf{1}", "𝟏") + _braced(pen.but(inline=True)(e.condition), pen))
 
 
-@write.register(sp.FiniteSet)
+@form.register(sp.FiniteSet)
 def _set(e: sp.FiniteSet, pen: Pen) -> Written:
     return Written(_braced(pen.listed(e.args), pen))
 
 
-@write.register(sp.Integral)
-@write.register(sp.Sum)
-@write.register(sp.Product)
+@form.register(sp.Integral)
+@form.register(sp.Sum)
+@form.register(sp.Product)
 def _total(e: sp.Expr, pen: Pen) -> Written:
     inner = pen.but(bound=pen.bound | set(e.variables))
     small = inner.but(inline=True)
@@ -180,14 +180,14 @@ def _total(e: sp.Expr, pen: Pen) -> Written:
     return Written(string, Binding.OPEN)
 
 
-@write.register(sp.Limit)
+@form.register(sp.Limit)
 def _limit(e: sp.Limit, pen: Pen) -> Written:
     inside, symbol, point, _ = e.args
     parts = pen(inside, Binding.OPEN), pen(symbol), pen.but(inline=True)(point)
     return Written(pen.fill(r"\lim_{#1 \to #2} #0", "lim[#1 → #2] #0", *parts), Binding.OPEN)
 
 
-@write.register(sp.Derivative)
+@form.register(sp.Derivative)
 def _derivative(e: sp.Derivative, pen: Pen) -> Written:
     string = pen(e.expr, Binding.OPEN)
     for symbol in e.variables:
@@ -221,7 +221,7 @@ def _over_sample(e: SampleStatistic, pen: Pen) -> Written:
     return Written(pen.fill(*forms, gap + string, index, size), Binding.OPEN)
 
 
-@write.register(SampleStatistic)
+@form.register(SampleStatistic)
 def _statistic(e: SampleStatistic, pen: Pen) -> Written:
     term, size = e.term, pen.board.size
     if size == 1:

@@ -101,7 +101,7 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
     numbers = [t for t in total.args if t.is_Number]
     terms = sorted((t for t in total.args if not t.is_Number), key=_term_rank)
     if terms and numbers and not is_negated(numbers[0]):
-        if is_negated(terms[0]) or all(_is_small(t.as_coeff_Mul()[1], board) for t in terms) and len(terms) > 1:
+        if is_negated(terms[0]) or (all(_is_small(t.as_coeff_Mul()[1], board) for t in terms) and len(terms) > 1):
             return numbers + sorted(terms, key=lambda t: (has_data(t), abs(_degree(t)), len(_spelling(t))))
         first = terms[0]
         leads = has_data(first) or first.has(sp.exp) or _degree(first) < 0 or _is_small(first, board)

@@ -115,7 +115,12 @@ class Pen:
         return ", ".join(self(math) for math in maths)
 
 
-@singledispatch
 def write(math: Any, pen: Pen) -> Written:
+    """An expression of a class that the printers do not know can give its own `notation()`."""
+    return form(math.notation() if hasattr(math, "notation") else math, pen)
+
+
+@singledispatch
+def form(math: Any, pen: Pen) -> Written:
     """Each kind of mathematics registers its form. SymPy writes the kinds that statistics seldom meets."""
     return Written(sp.latex(math) if pen.tex else sp.sstr(math), Binding.SUM)

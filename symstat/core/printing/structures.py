@@ -10,7 +10,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symstat.core.domain import Range
 from symstat.core.notation import Chain, Math, Notation, Table, chain
-from symstat.core.printing.pen import Binding, Pen, Written, write
+from symstat.core.printing.pen import Binding, Pen, Written, form, write
 from symstat.core.printing.symbols import raised, subscripted
 
 RELATIONS = {
@@ -55,19 +55,19 @@ def side(term: Math, pen: Pen) -> str:
     return pen.bracket(pen(term)) if isinstance(term, tuple) and len(term) > 1 else pen(term)
 
 
-@write.register(Chain)
+@form.register(Chain)
 def _chain(math: Chain, pen: Pen) -> Written:
     string = " ".join(f"{relation} {side(term, pen)}" for relation, term in links(math, pen))
     return Written(string[1:], Binding.RELATION)
 
 
-@write.register(sp.Rel)
+@form.register(sp.Rel)
 def _relation(relation: sp.Rel, pen: Pen) -> Written:
     return write(as_chain(relation), pen)
 
 
-@write.register(sp.And)
-@write.register(sp.Or)
+@form.register(sp.And)
+@form.register(sp.Or)
 def _connective(e: sp.Basic, pen: Pen) -> Written:
     if isinstance(e, sp.And) and len(e.args) == 2 and all(hasattr(a, "lts") for a in e.args):
         for low, high in permutations(e.args):
@@ -78,17 +78,17 @@ def _connective(e: sp.Basic, pen: Pen) -> Written:
     return Written(pen(" and " if isinstance(e, sp.And) else " or ").join(parts), Binding.RELATION)
 
 
-@write.register(sp.Not)
+@form.register(sp.Not)
 def _negation(e: sp.Not, pen: Pen) -> Written:
     return Written(pen("not ") + pen.bracket(pen(e.args[0])), Binding.RELATION)
 
 
-@write.register(BooleanAtom)
+@form.register(BooleanAtom)
 def _truth(e: BooleanAtom, pen: Pen) -> Written:
     return write("always" if e else "never", pen)
 
 
-@write.register(Range)
+@form.register(Range)
 def _range(r: Range, pen: Pen) -> Written:
     if r.is_point:
         return write(chain(r.symbol, "=", r.low), pen)
@@ -108,13 +108,13 @@ def _range(r: Range, pen: Pen) -> Written:
     return write(chain(r.low, "<" + "=" * r.low_closed, r.symbol, "<" + "=" * r.high_closed, r.high), pen)
 
 
-@write.register(sp.Interval)
+@form.register(sp.Interval)
 def _interval(e: sp.Interval, pen: Pen) -> Written:
     return Written(pen.bracket(pen.listed(e.args[:2]), "[("[bool(e.left_open)], "])"[bool(e.right_open)]))
 
 
-@write.register(tuple)
-@write.register(list)
+@form.register(tuple)
+@form.register(list)
 def _list(maths: Sequence[Math], pen: Pen) -> Written:
     if len(maths) == 1:
         return write(maths[0], pen)
@@ -122,7 +122,7 @@ def _list(maths: Sequence[Math], pen: Pen) -> Written:
     return Written((r",\ " if spaced else ", ").join(side(m, pen) for m in maths), Binding.RELATION)
 
 
-@write.register(sp.Tuple)
+@form.register(sp.Tuple)
 def _vector(e: sp.Tuple, pen: Pen) -> Written:
     return Written(pen.bracket(pen.listed(e.args)))
 
@@ -138,8 +138,8 @@ def _full_size(string: str) -> str:
     return string.replace(r"\frac", r"\dfrac")
 
 
-@write.register(sp.MatrixBase)
-@write.register(sp.ImmutableDenseMatrix)
+@form.register(sp.MatrixBase)
+@form.register(sp.ImmutableDenseMatrix)
 def _matrix(matrix: sp.MatrixBase, pen: Pen) -> Written:
     if matrix.shape == (1, 1):
         return write(matrix[0, 0], pen)
@@ -153,7 +153,7 @@ def _matrix(matrix: sp.MatrixBase, pen: Pen) -> Written:
     return Written(_grid("pmatrix", rows))
 
 
-@write.register(Table)
+@form.register(Table)
 def _table(table: Table, pen: Pen) -> Written:
     rows = [[pen(cell) for cell in row] for row in (table.header, *table.rows) if row]
     if not pen.tex:
@@ -161,7 +161,7 @@ def _table(table: Table, pen: Pen) -> Written:
     return Written(_grid("array", rows, "{" + "l" * max(map(len, rows), default=1) + "}"))
 
 
-@write.register(sp.Piecewise)
+@form.register(sp.Piecewise)
 def _cases(e: sp.Piecewise, pen: Pen) -> Written:
     small = pen.but(inline=True)
     rows = [(pen.compact(v)(v), small("otherwise" if c == sp.true else c)) for v, c in e.args]
@@ -170,23 +170,23 @@ def _cases(e: sp.Piecewise, pen: Pen) -> Written:
     return Written("{" + "; ".join(f"{v} {c}" if c == "otherwise" else f"{v} if {c}" for v, c in rows) + "}")
 
 
-@write.register(sp.Transpose)
+@form.register(sp.Transpose)
 def _transpose(e: sp.Transpose, pen: Pen) -> Written:
     return Written(pen(e.arg, Binding.ATOM) + pen.pick("'", "′"), Binding.POWER)
 
 
-@write.register(sp.MatPow)
+@form.register(sp.MatPow)
 def _matrix_power(e: sp.MatPow, pen: Pen) -> Written:
     return Written(raised(pen(e.base, Binding.ATOM), write(e.exp, pen.but(inline=True)), pen), Binding.POWER)
 
 
-@write.register(sp.Identity)
-@write.register(sp.ZeroMatrix)
+@form.register(sp.Identity)
+@form.register(sp.ZeroMatrix)
 def _special_matrix(e: sp.MatrixExpr, pen: Pen) -> Written:
     return Written("I" if e.is_Identity else "0")
 
 
-@write.register(MatrixElement)
+@form.register(MatrixElement)
 def _element(e: MatrixElement, pen: Pen) -> Written:
     return Written(subscripted(pen(e.parent, Binding.ATOM), f"{pen(e.i + 1)},{pen(e.j + 1)}", pen))
 
@@ -207,12 +207,12 @@ def _binding(notation: Notation) -> Binding:
         return Binding.OPEN
     if "/" in outline:
         return Binding.PRODUCT if notation.latex.startswith(r"\frac") else Binding.QUOTIENT
-    if " " in outline or outline.count("#") > 1 and "_" not in notation.latex:
+    if " " in outline or (outline.count("#") > 1 and "_" not in notation.latex):
         return Binding.PRODUCT
     return Binding.POWER if re.search(r"\^|'$", _outline(notation.latex)) else Binding.ATOM
 
 
-@write.register(Notation)
+@form.register(Notation)
 def _notation(notation: Notation, pen: Pen) -> Written:
     pen = pen.but(random=True) if notation.random else pen
     if notation.latex == "#0":

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.core.notation import Accent
 from symstat.core.printing.escaping import GREEK, MARKS, SUBSCRIPTS, SUPERSCRIPTS, escape
-from symstat.core.printing.pen import Binding, Pen, Written, write
+from symstat.core.printing.pen import Binding, Pen, Written, form
 from symstat.core.symbols import Covariate, Observed, Squared
 
 _NAME = re.compile(r"([^\W\d_]+)(?:_?(\d+)|_([^\W_]+))?")
@@ -84,7 +84,7 @@ def _tag(accent: Accent, pen: Pen) -> str:
     return accent.text and _word(accent.text, pen, "mathrm")
 
 
-@write.register(sp.Symbol)
+@form.register(sp.Symbol)
 def _symbol(symbol: sp.Symbol, pen: Pen) -> Written:
     if root := root_of(symbol, pen):
         return Written(raised(root, Written("2"), pen), Binding.POWER)
@@ -93,7 +93,7 @@ def _symbol(symbol: sp.Symbol, pen: Pen) -> Written:
     return Written(named(symbol.name, pen))
 
 
-@write.register(Accent)
+@form.register(Accent)
 def _accent(accent: Accent, pen: Pen) -> Written:
     (of,) = accent.parts
     if isinstance(of, Squared):
@@ -105,16 +105,16 @@ def _accent(accent: Accent, pen: Pen) -> Written:
     return Written(subscripted(accented(inside, accent.latex, pen, wide), _tag(accent, pen), pen))
 
 
-@write.register(sp.MatrixSymbol)
+@form.register(sp.MatrixSymbol)
 def _matrix_symbol(symbol: sp.MatrixSymbol, pen: Pen) -> Written:
     return Written(named(symbol.name, pen))
 
 
-@write.register(sp.Indexed)
+@form.register(sp.Indexed)
 def _indexed(e: sp.Indexed, pen: Pen) -> Written:
     return Written(named(e.base.name, pen, subscript="".join(map(pen.but(inline=True), e.indices))))
 
 
-@write.register(str)
+@form.register(str)
 def _words(words: str, pen: Pen) -> Written:
     return Written(rf"\text{{{escape(words)}}}" if pen.tex else words)
