@@ -1,0 +1,164 @@
+"""A sample as arrays, and users' data checked against a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.core import statistics as st
+from symstat.core.declaration import Declaration
+from symstat.core.errors import DataError
+from symstat.core.symbols import Observed, python_name
+from symstat.numerics.membership import in_range, in_support
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Observations lie along the last axis, and leading axes are replicates. `weights` are frequencies."""
+
+    columns: Mapping[Observed, np.ndarray]
+    weights: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", {s: np.asarray(c, dtype=float) for s, c in self.columns.items()})
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(c.shape for c in self.columns.values()), np.shape(self.weights))
+
+    @cached_property
+    def size(self) -> Any:
+        """The number of observations: n."""
+        return np.float64(self.shape[-1]) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
+
+    def statistic(self, kind: type, terms: Any, index: Any = None) -> Any:
+        """Reduce one term for each observation to a sum, an extreme or another kind of statistic."""
+        if terms.shape[-len(self.shape) :] != self.shape:
+            terms = np.broadcast_to(terms, np.broadcast_shapes(terms.shape, self.shape))
+        if kind is st.SampleSum:
+            return self._counted(terms, 0.0, np.multiply).sum(axis=-1)
+        if kind is st.SampleMean:
+            return self.statistic(st.SampleSum, terms) / self.size
+        if kind is st.SampleProduct:
+            return self._counted(terms, 1.0, np.power).prod(axis=-1)
+        if kind is st.SampleMin:
+            return self._counted(terms, np.inf).min(axis=-1)
+        if kind is st.SampleMax:
+            return self._counted(terms, -np.inf).max(axis=-1)
+        if kind is st.SampleMedian:
+            return np.median(terms, axis=-1) if self.weights is None else self._weighted_median(terms)
+        if kind is st.OrderStatistics:
+            return np.sort(self._repeated(terms), axis=-1)
+        terms = self._repeated(terms)
+        if not 1 <= index <= terms.shape[-1]:
+            raise DataError(f"the formula uses observation {index:g}, and the sample has {terms.shape[-1]}")
+        return terms[..., int(index) - 1]
+
+    def _counted(self, terms: Any, neutral: float, repeat: Any = None) -> Any:
+        if self.weights is None:
+            return terms
+        return np.where(self.weights > 0, repeat(terms, self.weights) if repeat else terms, neutral)
+
+    def _repeated(self, terms: Any) -> Any:
+        if self.weights is None:
+            return terms
+        if self.weights.ndim > 1 or (self.weights % 1).any():
+            raise DataError("a statistic of single observations needs weights that are whole numbers")
+        return np.repeat(terms, self.weights.astype(int), axis=-1)
+
+    def _weighted_median(self, terms: Any) -> Any:
+        assert self.weights is not None
+        order = np.argsort(terms, axis=-1)
+        reached = np.take_along_axis(np.broadcast_to(self.weights, terms.shape), order, -1).cumsum(axis=-1)
+        half = reached[..., -1:] / 2
+        middle = np.stack([(reached < half).sum(axis=-1), (reached <= half).sum(axis=-1)], axis=-1)
+        return np.take_along_axis(terms, np.take_along_axis(order, middle, -1), -1).mean(axis=-1)
+
+
+def as_sample(model: Declaration, data: Any, named: Mapping[str, Any] | None = None, weights: Any = None) -> Sample:
+    """Users' data as a sample that the model can have produced.
+
+    `data` is an array, or has a column for each variable. `named` gives the covariates that are not among its
+    columns, and any known constants that bound the support.
+    """
+    named = named or {}
+    given = {s: named[key] for s in (*model.known, *model.covariates) for key in _keys(s) if key in named}
+    columns = _variables(model, data)
+    count = columns[model.x].shape[-1]
+    if count == 0:
+        raise DataError("the sample is empty")
+    for z in model.covariates:
+        if z not in given and not (_has_columns(data) and z.name in data):
+            raise DataError(f"the covariate {z.name} needs a value for each observation: pass {python_name(z)}=...")
+        values = as_numbers(given.pop(z) if z in given else data[z.name], z.name)
+        columns[z] = values if values.ndim else np.full(count, values)
+    if weights is not None:
+        weights = as_numbers(weights, "the weights")
+        refuse_where(weights < 0, "the weight", weights, "is negative")
+        if not weights.any():
+            raise DataError("the weights are all zero")
+    for name, column in (*((s.name, c) for s, c in columns.items()), ("the weights", weights)):
+        if column is not None and column.shape[-1:] != (count,):
+            raise DataError(f"{model.x.name} has {count} values, and {name} has {column.size}")
+    sample = Sample(columns, weights)
+    _check(model, sample, {s: as_numbers(v, s.name)[..., None] for s, v in given.items()})
+    return sample
+
+
+def as_numbers(values: Any, name: str) -> np.ndarray:
+    """An array of finite floats."""
+    if np.ma.is_masked(values) or getattr(getattr(values, "dtype", None), "kind", "") in ("c", "m", "M"):
+        raise DataError(f"{name} must hold real numbers, none of them masked")
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise DataError(f"{name} must hold real numbers: {error}") from None
+    refuse_where(~np.isfinite(array), name, array, "is missing or not finite")
+    return array
+
+
+def refuse_where(bad: Any, name: str, values: np.ndarray, complaint: str) -> None:
+    """Name the first offending value and its row, counted from 1."""
+    if bad.any():
+        bad, values = np.broadcast_arrays(bad, values)
+        first = np.unravel_index(bad.argmax(), bad.shape)
+        row = f" in row {first[-1] + 1}" if first else ""
+        raise DataError(f"{name} = {values[first]:.15g}{row} {complaint}")
+
+
+def _keys(symbol: sp.Symbol) -> tuple[str, str]:
+    return symbol.name, python_name(symbol)
+
+
+def _has_columns(data: Any) -> bool:
+    return isinstance(data, Mapping) or hasattr(data, "columns")
+
+
+def _variables(model: Declaration, data: Any) -> dict[Observed, np.ndarray]:
+    names = [v.name for v in model.variables]
+    if _has_columns(data):
+        keys = list(data) if len(names) == len(list(data)) == 1 else names
+        if missing := [key for key in keys if key not in data]:
+            raise DataError(f"the data have no column {missing[0]}, only {', '.join(map(str, data))}")
+        return {v: np.atleast_1d(as_numbers(data[key], v.name)) for v, key in zip(model.variables, keys, strict=True)}
+    array = np.atleast_1d(as_numbers(data, names[0] if len(names) == 1 else "the data"))
+    if len(names) == 1:
+        return {model.x: array[:, 0] if array.shape[1:] == (1,) else array}
+    if array.ndim < 2 or array.shape[-1] != len(names):
+        raise DataError(f"the data need a row for each observation and a column for each of {', '.join(names)}")
+    return {v: array[..., i] for i, v in enumerate(model.variables)}
+
+
+def _check(model: Declaration, sample: Sample, known: dict[sp.Symbol, Any]) -> None:
+    values = {**known, **sample.columns}
+    for r in model.covariate_ranges:
+        refuse_where(~in_range(r, values), r.symbol.name, values[r.symbol], "is outside its declared range")
+    outside = ~in_support(model, values)
+    if sample.weights is not None:
+        outside = outside & (sample.weights > 0)
+    others = ", ".join(v.name for v in model.variables[1:])
+    complaint = f"is outside the support, given that row's {others}" if others else "is outside the support"
+    refuse_where(outside, model.x.name, values[model.x], complaint)

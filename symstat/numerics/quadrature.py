@@ -1,0 +1,96 @@
+"""Integrals and sums over a region, numerically: the second opinion on the engine's results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.domain import Range
+from symstat.core.errors import SymstatError
+from symstat.core.statistics import SampleStatistic
+from symstat.numerics.evaluate import Values, Walk
+from symstat.numerics.integrals import COARSE, FINE, MEDIUM, Rule, integrate
+from symstat.numerics.nodes import NearEnds, Rows, Scaled, rows_of
+from symstat.numerics.series import add_up
+
+_ROWS = 512  # rows integrated at once, which bounds the memory
+
+
+def quadrature(integrand: sp.Expr, region: Sequence[Range], point: Values) -> float | None:
+    """The integral or sum over the region, or None if it diverges or the digits are in doubt.
+
+    The ends of each range may hold the variables of earlier ones. A range that is a point gives the value there.
+    """
+    with np.errstate(all="ignore"):
+        total = _over(sp.S(integrand), tuple(region), {s: np.float64(v) for s, v in point.items()}, 1)
+        value = float(total.value[0])
+    if not np.isfinite(value):
+        return None
+    return 0.0 if abs(total.sum[0]) < 1e-14 * total.mass[0] else value
+
+
+def agrees(a: Any, b: Any) -> bool:
+    """Whether two routes gave the same finite numbers: the one tolerance of every self-check."""
+    if a is None or b is None:
+        return False
+    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    if not (np.isfinite(a).all() and np.isfinite(b).all()):
+        return False
+    return bool((abs(a - b) <= 1e-6 * np.maximum(abs(a), abs(b)) + 1e-10).all())
+
+
+def total_of(walk: Walk, e: sp.Basic) -> Scaled:
+    """An `Integral` or `Sum` at the walk's values, which may be arrays; nan where it is in doubt."""
+    if any(len(limit) != 3 for limit in e.limits):
+        raise SymstatError("an integral with no limits has no numerical value")
+    statistics = {s: sp.Dummy() for s in e.atoms(SampleStatistic) if not s.free_symbols & set(e.variables)}
+    given = {s: walk(s) for s in e.free_symbols} | {dummy: walk(s) for s, dummy in statistics.items()}
+    step = sp.S.One if isinstance(e, sp.Sum) else None
+    region = tuple(Range(v, low, high, step=step).substitute(statistics) for v, low, high in reversed(e.limits))
+    integrand = e.function.xreplace(statistics)
+    shape = np.broadcast_shapes(*(v.shape for v in given.values()))
+    flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in given.items()}
+    count, batch = int(np.prod(shape)), _ROWS if len(region) == 1 else 1
+    parts = [
+        _over(integrand, region, rows_of(flat, slice(i, i + batch)), min(batch, count - i), signed=True)
+        for i in range(0, max(count, 1), batch)
+    ]
+    return Scaled(*(np.concatenate(column).reshape(shape) for column in zip(*parts, strict=True)))
+
+
+def _over(
+    integrand: sp.Expr,
+    region: tuple[Range, ...],
+    rows: Rows,
+    count: int,
+    *,
+    signed: bool = False,
+    rule: Rule | None = None,
+    importance: np.ndarray | None = None,
+) -> Scaled:
+    """One total for each of `count` rows of values. With `signed`, an integral from right to left is negative."""
+    r, inner = region[0], region[1:]
+    rule = rule or (FINE, MEDIUM, COARSE)[min(len(inner), 2)]
+
+    def terms(row: np.ndarray, nodes: np.ndarray, log_weight: Any, ends: tuple[Any, Any] | None = None) -> Any:
+        values = rows_of(rows, (row, None)) | {r.symbol: nodes}
+        if not inner:
+            sign, size = (NearEnds(values, r.symbol, *ends) if ends else Walk(values)).signed_log(integrand)
+            return sign, size + log_weight
+        flat = {s: np.broadcast_to(v, nodes.shape).ravel() if v.ndim else v for s, v in values.items()}
+        weight = np.broadcast_to(log_weight if importance is None else log_weight + importance[row, None], nodes.shape)
+        total = _over(integrand, inner, flat, nodes.size, signed=signed, rule=rule, importance=weight.ravel())
+        size = total.scale + np.log(abs(total.sum))
+        return np.sign(total.sum).reshape(nodes.shape), size.reshape(nodes.shape) + log_weight
+
+    at = Walk(rows)
+    low, high = at(r.low) + np.zeros(count), at(r.high) + np.zeros(count)
+    if r.step is not None or (r.is_point and not signed):
+        return add_up(terms, low, high, 1.0 if r.step is None else float(r.step), rule is FINE)
+    backwards = high < low
+    if backwards.any():
+        low, high = (np.minimum(low, high), np.maximum(low, high)) if signed else (low, np.maximum(low, high))
+    shape = (integrand, *(end for other in inner for end in (other.low, other.high)))
+    total = integrate(terms, low, high, sp.Tuple(*shape), r.symbol, rows, rule, importance)
+    return total._replace(sum=np.where(backwards, -total.sum, total.sum))
