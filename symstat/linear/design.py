@@ -1,0 +1,256 @@
+"""A formula meets its data. The design matrix is kept by term, so that a factor costs one number a row."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.errors import DataError, SymstatError
+from symstat.core.statistics import SampleStatistic
+from symstat.core.symbols import Observed
+from symstat.linear.arithmetic import expression_of
+from symstat.linear.coding import CodedTerm, Levels, code_terms, reference_first
+from symstat.linear.formula import Formula, Variable, names_in, parse_formula
+from symstat.numerics.columns import Columns
+from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import evaluate
+from symstat.numerics.tables import read_table
+
+MAX_COLUMNS = 5_000
+LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The complete rows of a table: each numeric column, each factor's level numbers, and where they stood."""
+
+    table: Columns
+    positions: np.ndarray
+    numbers: Mapping[sp.Symbol, np.ndarray]
+    codes: Mapping[Variable, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def floats(self, value: sp.Expr) -> np.ndarray:
+        if value.is_Symbol:
+            return self.numbers[value].astype(float, copy=False)
+        with np.errstate(all="ignore"):
+            result = evaluate(value, {symbol: self.floats(symbol) for symbol in value.free_symbols})
+        return np.broadcast_to(np.asarray(result, dtype=float), len(self))
+
+    def require_finite(self, values: Iterable[tuple[str, sp.Expr]], largest: float = np.inf) -> None:
+        for label, value in values:
+            column = self.floats(value)
+            if len(column) and not -largest < column.min() <= column.max() < largest:
+                i = int(np.argmin(np.abs(column) < largest))
+                found = "not defined" if np.isnan(column[i]) else f"{column[i]:g}, which is too large to fit"
+                raise DataError(f"{self.table.where(self.positions[i])}: {label} is {found}")
+
+
+@dataclass(frozen=True)
+class Block:
+    """A term's columns. Row i has `value` in column `column[i]`, or nothing if that is -1, and zeros elsewhere."""
+
+    value: sp.Expr
+    width: int = 1
+    column: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Design:
+    formula: Formula
+    rows: Rows
+    levels: Levels
+    covariates: Mapping[Variable, sp.Expr]
+    response: sp.Expr
+    offset: sp.Expr
+    weight: sp.Symbol | None
+
+    @cached_property
+    def terms(self) -> tuple[CodedTerm, ...]:
+        return code_terms(self.formula, self.levels)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for term in self.terms for name in term.names()]
+
+    @cached_property
+    def spans(self) -> list[range]:
+        """Where each term's coefficients stand."""
+        ends = np.cumsum([0, *(term.width for term in self.terms)]).tolist()
+        return list(map(range, ends, ends[1:]))
+
+    @cached_property
+    def absorbed(self) -> tuple[int, ...]:
+        """The terms that together give each group its own mean: the intercept and the largest factor.
+
+        They are solved by centring within groups, so that thousands of levels cost no more than two.
+        """
+        factors = [i for i, term in enumerate(self.terms) if len(term.term) == 1 and term.levels]
+        if not self.formula.intercept:
+            return tuple(factors[:1])
+        return (0, max(factors, key=lambda i: self.terms[i].width)) if factors else (0,)
+
+    @cached_property
+    def others(self) -> list[int]:
+        return [i for i in range(len(self.terms)) if i not in self.absorbed]
+
+    @cached_property
+    def groups(self) -> Block:
+        factor = self.terms[self.absorbed[-1]].term if self.absorbed else ()
+        if not factor:
+            return Block(sp.S.One, len(self.absorbed))
+        return Block(sp.S.One, len(self.levels[factor[0]]), self.rows.codes[factor[0]])
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The terms that are not absorbed."""
+        return [self.block(self.terms[i]) for i in self.others]
+
+    @property
+    def outcome(self) -> Block:
+        return Block(self.response - self.offset)
+
+    def block(self, term: CodedTerm) -> Block:
+        column, stride = None, 1
+        for factor, kept in term.levels.items():
+            code = self.rows.codes[factor] - (len(self.levels[factor]) - len(kept))
+            column = code if column is None else np.where((code < 0) | (column < 0), -1, column + stride * code)
+            stride *= len(kept)
+        return Block(sp.Mul(*(self.covariates[variable] for variable in term.covariates)), term.width, column)
+
+    def coefficients(self, means: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """Coefficients in the formula's order, from the groups' own intercepts and the other terms' slopes."""
+        if self.formula.intercept:
+            means = np.concatenate([means[:1], means[1:] - means[:1]])
+        return self.in_order(means, slopes)
+
+    def in_order(self, absorbed: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return np.concatenate([absorbed, others])[np.argsort(self.split_order)]
+
+    @cached_property
+    def split_order(self) -> list[int]:
+        """The coefficients' positions, those of the absorbed terms first."""
+        return [j for i in (*self.absorbed, *self.others) for j in self.spans[i]]
+
+    def leading(self, count: int) -> "Design":
+        """The model of the first few terms, on the same rows."""
+        return replace(self, formula=replace(self.formula, terms=self.formula.terms[:count]))
+
+    def weights_from(self, weights: Any) -> np.ndarray:
+        """Positive weights for these rows, from a column's name, one number or a list."""
+        table = self.rows.table
+        values = _weights(table, [weights] * len(table) if isinstance(weights, int | float) else weights)
+        if not (values > 0).all():
+            raise DataError(f"{table.where(int(np.argmin(values > 0)))}: the weight of a new row must be positive")
+        return values
+
+    def at(self, data: Any, **options: Any) -> "Design":
+        """The same columns for new rows, which need no response."""
+        used = _symbols([*self.covariates.values(), self.offset])
+        table = read_table(data, [symbol.name for symbol in used], **options)
+        numbers = {symbol: _numbers(table, symbol.name) for symbol in used}
+        codes = {}
+        for factor, levels in self.levels.items():
+            found, labels = table.levels(factor.key)
+            position = {level: j for j, level in enumerate(levels)}
+            codes[factor] = np.array([*(position.get(label, -1) for label in labels), -1])[found]
+            if (codes[factor] < 0).any():
+                i = int(np.argmin(codes[factor]))
+                level = repr(labels[found[i]]) if found[i] >= 0 else "missing"
+                raise DataError(f"{table.where(i)}: {factor.label} is {level}, which is not a level of the fit")
+        rows = Rows(table, np.arange(len(table)), numbers, codes)
+        rows.require_finite((variable.label, value) for variable, value in self.covariates.items())
+        rows.require_finite([("the offset", self.offset)])
+        return replace(self, rows=rows)
+
+
+def build_design(text: str, data: Any, weights: Any = None, **options: Any) -> Design:
+    """Rows with a missing value, or a weight of zero, are left out."""
+    table = read_table(data, names_in(text) if isinstance(text, str) else (), **options)
+    weight_name = table.find(weights) if isinstance(weights, str) else None
+    formula = parse_formula(text, [name for name in table.names if name != weight_name], table.find)
+    if formula.groups:
+        raise SymstatError("least squares does not fit random effects: see LinearModel(formula).variance_components()")
+
+    def symbol_for(name: str) -> sp.Expr | None:
+        return None if name == "pi" and name not in table else Observed(table.find(name), real=True)
+
+    factors = [v for v in formula.predictors if v.factor or (v.arithmetic is None and not table.is_numeric(v.key))]
+    numeric = [v for v in (formula.response, *formula.predictors, *formula.offsets) if v not in factors]
+    values = {variable: expression_of(variable, symbol_for) for variable in numeric}
+    numbers = {symbol: _numbers(table, symbol.name) for symbol in _symbols(values.values())}
+    weight = None if weights is None else sp.Dummy("weight")
+    if weight is not None:
+        numbers[weight] = _weights(table, weights)
+    rows, levels = _complete_rows(table, numbers, factors, weight)
+    values = {variable: _frozen(value, rows) for variable, value in values.items()}
+    rows.require_finite(((variable.label, value) for variable, value in values.items()), LARGEST)
+    covariates = {variable: values[variable] for variable in formula.predictors if variable not in factors}
+    offset = sp.Add(*(values[variable] for variable in formula.offsets))
+    design = Design(formula, rows, levels, covariates, values[formula.response], offset, weight)
+    if (width := sum(design.terms[i].width for i in design.others)) > MAX_COLUMNS:
+        raise DataError(f"the model has {width} columns besides its largest factor, and the limit is {MAX_COLUMNS}")
+    return design
+
+
+def _symbols(values: Iterable[sp.Expr]) -> list[sp.Symbol]:
+    return sorted({symbol for value in values for symbol in value.atoms(Observed)}, key=lambda symbol: symbol.name)
+
+
+def _numbers(table: Columns, name: str) -> np.ndarray:
+    """A copy of the column. Whole numbers and single precision keep their type, which says how exact they are."""
+    cells = table[name]
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+        return cells.to_numpy(copy=True)
+    return table.numbers(name).copy()
+
+
+def _weights(table: Columns, weights: Any) -> np.ndarray:
+    values = (
+        _numbers(table, weights) if isinstance(weights, str) else _numbers(read_table({"weights": weights}), "weights")
+    )
+    if len(values) != len(table):
+        raise DataError(f"there are {len(values)} weights for {len(table)} rows")
+    if (bad := (values < 0) | (values > np.float64(LARGEST))).any():
+        i = int(np.argmax(bad))
+        raise DataError(f"{table.where(i)}: a weight cannot be {values[i]:g}")
+    return values
+
+
+def _complete_rows(
+    table: Columns, numbers: dict[sp.Symbol, np.ndarray], factors: list[Variable], weight: sp.Symbol | None
+) -> tuple[Rows, Levels]:
+    read = {factor: table.levels(factor.key) for factor in factors}
+    complete = np.ones(len(table), dtype=bool) if weight is None else numbers[weight] > 0
+    for column in numbers.values():
+        complete &= ~np.isnan(column)
+    for found, _ in read.values():
+        complete &= found >= 0
+    if not complete.any():
+        raise DataError(f"{table.source} has no row with all the model's values")
+    keep = slice(None) if complete.all() else complete
+    codes, levels = {}, {}
+    for factor, (found, labels) in read.items():
+        present = np.flatnonzero(np.bincount(found[keep]))
+        levels[factor] = reference_first(factor, [labels[j] for j in present])
+        position = {level: j for j, level in enumerate(levels[factor])}
+        codes[factor] = np.array([position.get(label, -1) for label in labels])[found[keep]]
+    kept = {symbol: column[keep] for symbol, column in numbers.items()}
+    return Rows(table, np.flatnonzero(complete), kept, codes), levels
+
+
+def _frozen(value: sp.Expr, rows: Rows) -> sp.Expr:
+    """Put in the value of each statistic, such as mean(x), so that a prediction uses the fit's own."""
+    numbers = {}
+    for statistic in value.atoms(SampleStatistic):
+        sample = Sample({symbol: rows.floats(symbol) for symbol in statistic.atoms(Observed)})
+        number = np.asarray(evaluate(statistic, {}, sample), dtype=float)
+        if number.ndim or not np.isfinite(number):
+            raise DataError(f"{statistic} is not one finite number on these data")
+        numbers[statistic] = sp.Rational(repr(float(number)))
+    return value.xreplace(numbers)
