@@ -1,0 +1,81 @@
+"""The ways in which a density comes with its supports: an argument, a dict, a `Piecewise`, or all in one text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.errors import ModelError
+from symstat.language import limits
+from symstat.language.subjects import as_texts
+from symstat.language.tokens import Token, pointing, tokenize
+
+# The texts of a support, and the formula on it.
+Case = tuple[list[str], Any]
+_ELSEWHERE = ("otherwise", "else", "elsewhere", "True")
+
+
+def cases_of(density: Any, support: Any) -> list[Case]:
+    """Each piece's support is the one given for it, within the one given for all."""
+    common = as_texts(support, "the support")
+    if isinstance(density, Mapping):
+        written = [(str(key), formula) for key, formula in density.items()]
+    elif isinstance(density, sp.Piecewise):
+        written = [(str(condition), formula) for formula, condition in density.args]
+    else:
+        written = list(_in_one_text(density)) if isinstance(density, str) else [("", density)]
+    if not 0 < len(written) <= limits.MOST_PIECES:
+        raise ModelError(f"a density has from 1 to {limits.MOST_PIECES} pieces")
+    cases = [([*common, *as_texts(where, "")], formula) for where, formula in written if not _is_rest(where, formula)]
+    if not cases or not all(texts for texts, _ in cases):
+        raise ModelError("the density needs a support, such as 'x > 0', 'x real' or 'x = 0, 1, ...'")
+    return cases
+
+
+def _is_rest(where: str, formula: Any) -> bool:
+    if not any(token.text in _ELSEWHERE for token in tokenize(where)):
+        return False
+    if str(formula).strip() != "0":
+        raise ModelError("only 0 can stand for 'otherwise': write out the range of that piece")
+    return True
+
+
+def _in_one_text(text: str) -> Iterator[tuple[str, str]]:
+    r"""From `f(x) = 2 x, 0 < x < 1`, or from a `\begin{cases}` environment."""
+    tokens = tokenize(text)
+    equals = next((i for i, token in enumerate(tokens) if token.kind == "=" and _is_heading(tokens[:i])), -1)
+    body = tokens[equals + 1 : -1]
+    if not body or body[0].kind != "begin":
+        yield _row(text, body) if body else ("", text)
+        return
+    if body[-1].kind != "end":
+        raise pointing(text, body[0].start, body[0].end, r"the density must end with \end{cases}")
+    rows: list[list[Token]] = [[]]
+    for token in body[1:-1]:
+        if token.kind == "row":
+            rows.append([])
+        else:
+            rows[-1].append(token)
+    yield from (_row(text, row) for row in rows if row)
+
+
+def _is_heading(tokens: list[Token]) -> bool:
+    """Whether these are like `f(x; theta)` or `P(X = x)`."""
+    kinds = [token.kind for token in tokens[:40]]
+    named = kinds[:2] == ["name", "("] and tokens[0].text.partition("_")[0] in ("f", "p", "P", "Pr", "g", "pdf", "pmf")
+    return named and kinds[-1] == ")" and kinds.count("(") == kinds.count(")") == 1
+
+
+def _row(text: str, tokens: list[Token]) -> tuple[str, str]:
+    """The support and the formula, parted at the first comma, `&` or `for` outside brackets."""
+    depth = 0
+    for i, token in enumerate(tokens):
+        depth += (token.kind in ("(", "[", "{", "{(")) - (token.kind in (")", "]", "}", "})"))
+        if depth == 0 and i and (token.kind in (",", "for") or token.text == "&"):
+            rest = next((t for t in tokens[i:] if t.kind not in (",", "for") and t.text != "&"), None)
+            return (_between(text, rest, tokens[-1]) if rest else ""), _between(text, tokens[0], tokens[i - 1])
+    return "", _between(text, tokens[0], tokens[-1])
+
+
+def _between(text: str, first: Token, last: Token) -> str:
+    return text[first.outer[0] : last.outer[1]]

@@ -1,0 +1,145 @@
+"""From the arguments of `Model` to a declaration."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.declaration import Declaration, Piece
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import ModelError, ParseError
+from symstat.core.statistics import SampleStatistic
+from symstat.core.symbols import Observed, Squared, unused_name
+from symstat.language.cases import cases_of
+from symstat.language.constants import Constants, names_of, read_constants
+from symstat.language.read import read_expression
+from symstat.language.subjects import as_texts, key_of, subjects_in
+from symstat.language.support import disjoint, on_common_variables, read_support
+from symstat.language.tokens import tokenize
+
+# Keywords of `numeric`, `fit` and `sample`, which take the values of declared names as keywords too.
+_KEYWORDS = ("data", "seed", "weights", "method", "censored")
+
+
+def declare(
+    density: Any,
+    support: Any = None,
+    params: Any = (),
+    known: Any = (),
+    variables: Any = "x",
+    covariates: Any = (),
+    sample_size: Any = "n",
+    name: str | None = None,
+) -> Declaration:
+    """Read a model. Whether its density has mass 1 is for `theory.validity` to say."""
+    if name is not None and not isinstance(name, str):
+        raise ModelError(f"a model's name is text, and not {name!r:.60}")
+    observed = [Observed(written, real=True) for written in read_names(variables, "variables")]
+    texts = as_texts(params, "params"), as_texts(known, "known"), as_texts(covariates, "covariates")
+    _check_names([s.name for group in texts for text in group for s in subjects_in(text)], observed)
+    constants = read_constants(*texts)
+    for fixed in (r for r in constants.params if r.is_point):
+        raise ModelError(f"{fixed.symbol} has only one value, so it is no parameter: put it in known")
+    everything = (*constants.known, *constants.covariates, *constants.params)
+    values = _fixed_values(constants.known)
+    names = {key: value.xreplace(values) for key, value in names_of([r.symbol for r in everything]).items()}
+    known_ranges, covariate_ranges, param_ranges = (
+        tuple(r.substitute(values) for r in group if r.symbol not in values) for group in constants[:3]
+    )
+    domain = Domain((*known_ranges, *covariate_ranges, *param_ranges))
+    observed, pieces = _pieces(cases_of(density, support), observed, names, domain)
+    size = _size(sample_size, [*names, *(v.name for v in observed)])
+    model = Declaration(tuple(observed), pieces, param_ranges, known_ranges, covariate_ranges, size, name)
+    _check_parameters(model, constants)
+    return model
+
+
+def read_names(given: Any, what: str) -> list[str]:
+    """The names in `"x"`, `"x, y"` or `["x", "y"]`."""
+    tokens = [token for text in as_texts(given, what) for token in tokenize(text) if token.kind not in (",", "stop")]
+    found = [token.text for token in tokens]
+    if not found or any(token.kind != "name" for token in tokens) or len(set(map(key_of, found))) < len(found):
+        raise ParseError(f"{what} takes different names, such as 'y' or 'x, y', and not {given!r:.60}")
+    return found
+
+
+def _check_names(constants: list[str], variables: list[Observed]) -> None:
+    for name in (*constants, *(v.name for v in variables)):
+        if name in _KEYWORDS:
+            raise ModelError(f"{name!r} is a keyword of numeric and fit, so rename it, say to {name}_0")
+    for variable in variables:
+        if key_of(variable.name) in map(key_of, constants):
+            raise ModelError(
+                f"{variable} is the observation, so it cannot stand in params, known or covariates: "
+                "its range goes in the support, and variables gives it another name"
+            )
+
+
+def _fixed_values(known: Sequence[Range]) -> dict[sp.Symbol, sp.Expr]:
+    """`known="alpha = 2"` puts the number in place of the name."""
+    values: dict[sp.Symbol, sp.Expr] = {}
+    for r in known:
+        if r.is_point:
+            values[r.symbol] = r.low.xreplace(values)
+    return values
+
+
+def _pieces(
+    cases: list[tuple[list[str], Any]], variables: Sequence[Observed], names: Mapping[str, sp.Expr], domain: Domain
+) -> tuple[Any, tuple[Piece, ...]]:
+    supports = [read_support(texts, variables, {**names_of(variables), **names}, domain) for texts, _ in cases]
+    owners = [i for i, support in enumerate(supports) for _ in support]
+    variables, found = on_common_variables([region for support in supports for region in support])
+    found = disjoint(found, [repr(", ".join(cases[i][0])) for i in owners], domain)
+    densities = [_density(formula, {**names_of(variables), **names}) for _, formula in cases]
+    pieces = tuple(Piece(region, densities[i]) for i, region in zip(owners, found, strict=True) if densities[i] != 0)
+    if not pieces:
+        raise ModelError("the density is 0 everywhere")
+    return variables, pieces
+
+
+def _density(formula: Any, names: Mapping[str, sp.Expr]) -> sp.Expr:
+    density = read_expression(formula, names)
+    if density.has(SampleStatistic):
+        raise ModelError("a density is that of one observation, so it cannot hold a statistic such as sum(x) or x[1]")
+    if density.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I) and not density.has(sp.Integral, sp.Sum):
+        raise ModelError("the density must be a finite real number")
+    return density
+
+
+def _size(given: Any, taken: list[str]) -> sp.Expr:
+    """The default name gives way to a declared one."""
+    text = str(given).strip()
+    if isinstance(given, numbers.Integral | str) and text.isascii() and text.isdigit() and len(text) < 19 and int(text):
+        return sp.Integer(int(text))
+    if not isinstance(given, str | sp.Symbol) or [token.kind for token in tokenize(text)] != ["name", "stop"]:
+        raise ModelError(f"the sample size is a name or a positive whole number, and not {given!r:.60}")
+    name = tokenize(text)[0].text
+    if name == "n":
+        name = unused_name(("n", "N", "m", "M"), taken)
+    elif key_of(name) in map(key_of, taken) or name in _KEYWORDS:
+        raise ModelError(f"{name} is taken, so give the sample size another name")
+    return sp.Symbol(name, positive=True, integer=True)
+
+
+def _check_parameters(model: Declaration, constants: Constants) -> None:
+    used = {s for piece in model.pieces for s in piece.density.free_symbols}
+    used |= {s for piece in model.pieces for r in piece.region for s in r.depends_on}
+    for param in model.params:
+        shown = f"{param.root_name}^2" if isinstance(param, Squared) else param.name
+        if param not in used:
+            raise ModelError(f"the parameter {shown} is in neither the density nor the support: is it misspelt?")
+        if param.name in constants.shared and _is_location(param, model):
+            raise ParseError(
+                f"the comma after {shown} reads two ways: it may share the bound that follows, or be any real number. "
+                f"Write '{shown} real', or give {shown} its own bound"
+            )
+
+
+def _is_location(param: sp.Symbol, model: Declaration) -> bool:
+    """Whether the parameter appears only as in x - mu, so that `mu, sigma > 0` may well not bound it."""
+    rest = sp.Tuple(*(piece.density for piece in model.pieces))
+    shifts = [a for a in rest.atoms(sp.Add) if {param, -param} & set(a.args) and a.has(*model.variables)]
+    signed = [a for a in shifts if len({term.could_extract_minus_sign() for term in a.args}) == 2]
+    return bool(signed) and not rest.xreplace({a: sp.Dummy() for a in signed}).has(param)

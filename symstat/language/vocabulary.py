@@ -1,0 +1,87 @@
+"""What each name in a text stands for."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+
+import sympy as sp
+
+from symstat.core.statistics import Observation, SampleMean
+from symstat.core.symbols import Observed
+from symstat.language.functions import BRACKETLESS, CONSTANTS, FUNCTIONS, INDICATORS
+from symstat.language.spelling import GREEK_NAMES
+from symstat.language.subjects import key_of
+from symstat.language.tokens import Token
+
+_LONGEST_RUN = 24  # letters in a run of names such as `abx`
+_WORDS = frozenset({*FUNCTIONS, *CONSTANTS, *INDICATORS, "otherwise"})
+
+
+class Vocabulary:
+    """The declared names, and the other ways in which people write them."""
+
+    def __init__(self, names: Mapping[str, sp.Expr]) -> None:
+        self.names = names
+        self._by_key = {key_of(name): value for name, value in names.items()}
+
+    def declared(self, name: str) -> sp.Expr | None:
+        return self.names[name] if name in self.names else self._by_key.get(key_of(name))
+
+    def value(self, name: str) -> sp.Expr | None:
+        """A declared name, a constant, or a variable written as X, x_i, x_1 or xbar."""
+        if (declared := self.declared(name)) is not None:
+            return declared
+        if name in CONSTANTS:
+            return CONSTANTS[name]
+        stem, _, index = name.rpartition("_")
+        if name.endswith("bar") and (variable := self._observed(name[:-3])) is not None:
+            return SampleMean(variable)
+        if (variable := self._observed(stem)) is not None:
+            if index.isdigit() and len(index) < 7 and int(index) > 0:
+                return Observation(variable, int(index))
+            return variable if index == "i" else None
+        return self._observed(name)
+
+    def _observed(self, name: str) -> Observed | None:
+        found = self.declared(name)
+        found = self.declared(name.lower()) if found is None else found
+        return found if isinstance(found, Observed) else None
+
+    def separate(self, tokens: list[Token]) -> list[Token]:
+        """Part `8xy` and `xe^x` into their names, wherever there is just one way to."""
+        parted: list[Token] = []
+        for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
+            word = token.text
+            plain = token.kind != "name" or word in self.names or word in _WORDS or word in GREEK_NAMES
+            if plain or len(word) > _LONGEST_RUN or self.value(word) is not None:
+                parted.append(token)
+                continue
+            ways = self._runs(word, following.kind)
+            way = next(ways, None)
+            if way is None or next(ways, None) is not None:
+                way = [word]
+            for i, name in enumerate(way):
+                start = token.start + len("".join(way[:i]))
+                end = token.end if i == len(way) - 1 else start + len(name)
+                parted.append(token._replace(text=name, start=start, end=end, spaced=token.spaced and i == 0))
+        return parted
+
+    def _runs(self, word: str, following: str) -> Iterator[list[str]]:
+        if word in self.names or word == "pi" or (word, following) == ("e", "^"):
+            yield [word]
+        elif (word in FUNCTIONS and len(word) > 1 and following == "(") or ("_" in word and self.value(word)):
+            yield [word]
+        elif word.isalpha() or "_" in word or word[-1].isdigit():
+            for cut in range(1, len(word)):
+                if word[:cut] in self.names or word[:cut] == "pi" or word[:cut] in BRACKETLESS:
+                    yield from ([word[:cut], *rest] for rest in self._runs(word[cut:], following))
+
+    def complaint(self, name: str, called: bool = False) -> str:
+        """What to say of a name that stands for nothing."""
+        if name in ("var", "sd", "std") and called:
+            return f"{name} may divide by n or by n - 1: write it out, as in sum((x - mean(x))^2)/(n - 1)"
+        choices = [*self.names, *(FUNCTIONS if called else ("pi",))]
+        nearest = [c for c in choices if c.lower() == name.lower()] or difflib.get_close_matches(name, choices, 1)
+        problem = f"{name!r} is not {'a known function, and is not ' * called}declared"
+        if nearest:
+            return f"{problem}: did you mean {nearest[0]!r}?"
+        return f"{problem}. The declared names are {', '.join(self.names)}" if self.names else problem
