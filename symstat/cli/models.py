@@ -1,5 +1,6 @@
 """The options that name or declare a model, shared by the commands. Nothing here imports SymPy until it is called."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _option(flag: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(flag, help=help, metavar=metavar, rich_help_panel="The model", show_default=False)
+    return typer.Option(flag, help=help, metavar=metavar, show_default=False)
 
 
 Name = Annotated[
@@ -26,6 +27,15 @@ Variables = Annotated[list[str] | None, _option("--variable", "The observation's
 Covariates = Annotated[list[str] | None, _option("--covariate", "A covariate: 'z' or 'z > 0'.", "RANGE")]
 Normalize = Annotated[bool, _option("--normalize", "Find the constant that gives the density mass 1.")]
 SampleSize = Annotated[str | None, _option("--sample-size", "A name other than n, or a number.", "SIZE")]
+Target = Annotated[str | None, _option("--target", "A function of the parameters to estimate: '1/lambda'.", "FORMULA")]
+Budget = Annotated[float | None, _option("--budget", "The time that each derivation may take (default 5).", "SECONDS")]
+
+
+def within(seconds: float | None) -> AbstractContextManager:
+    """The time budget that `--budget` asks for."""
+    from symstat.core.budget import budget
+
+    return nullcontext() if seconds is None else budget(seconds)
 
 
 def model_from(

@@ -1,0 +1,5 @@
+"""`python -m symstat`."""
+
+from symstat.cli.main import main
+
+main()
