@@ -65,7 +65,7 @@ def signed_terms(total: sp.Expr, pen: Pen) -> list[str]:
     for term in ordered_terms(total, pen.board):
         if term.is_Mul or (is_negated(term) and not term.is_Add):
             fraction = lay_out(term, pen.board, in_sum=True)
-            negative, string = fraction.negative, pen.hold(_unsigned(fraction, pen), Binding.OPEN)
+            negative, string = fraction.negative, pen.hold(unsigned(fraction, pen), Binding.OPEN)
         else:
             negative, string = False, pen(term, Binding.OPEN)
         sign = pen.pick("-", "−") if negative else "+"
@@ -120,7 +120,7 @@ def _row(factors: Sequence[sp.Expr], pen: Pen) -> Written:
     return Written("".join(spaced_factors(factors, pen)), Binding.OPEN if is_open else Binding.PRODUCT)
 
 
-def _unsigned(fraction: Fraction, pen: Pen) -> Written:
+def unsigned(fraction: Fraction, pen: Pen) -> Written:
     if not fraction.below:
         return _row(fraction.above, pen)
     if pen.inline:
@@ -149,7 +149,7 @@ def _unsigned(fraction: Fraction, pen: Pen) -> Written:
 @form.register(sp.MatMul)
 def _product(product: sp.Expr, pen: Pen) -> Written:
     fraction = lay_out(product, pen.board)
-    written = _unsigned(fraction, pen)
+    written = unsigned(fraction, pen)
     return _minus(written, pen) if fraction.negative else written
 
 

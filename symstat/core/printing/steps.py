@@ -3,12 +3,18 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from symstat.core.notation import Math, Table
+import sympy as sp
+
+from symstat.core.notation import Chain, Math, Table
+from symstat.core.printing.breaking import displays, ended
 from symstat.core.printing.escaping import portable
 from symstat.core.printing.pen import PLAIN, Board, Pen
+from symstat.core.printing.structures import links, side
 from symstat.core.printing.tables import (
+    columns_taken,
     inline_latex,
     inline_markdown,
     inline_text,
@@ -16,11 +22,25 @@ from symstat.core.printing.tables import (
     table_markdown,
     table_text,
 )
+from symstat.core.printing.width import width
 from symstat.core.step import Step
 
 Inline = Callable[["Math | str", Board, bool], str]
 COLUMNS = 100
+_SCREEN = 42
 _SLOT = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Its width in ems and the rows of a table that it holds. If `shrinks`, the document defines \\fitline."""
+
+    width: float
+    rows: int
+    shrinks: bool
+
+
+ANY_PAGE = Page(34, 40, shrinks=False)
 
 
 def sentence(step: Step, board: Board = PLAIN, inline: Inline = inline_text) -> str:
@@ -45,30 +65,80 @@ def punctuated(steps: Sequence[Step]) -> Iterator[tuple[Step, str]]:
         yield step, "" if step.result else "," if goes_on else "."
 
 
-def _display(step: Step, mark: str, board: Board) -> str:
-    body = r",\qquad ".join(map(Pen(True, board, step.random), _formulas(step)))
-    return rf"\boxed{{{body}}}" if step.result else body + mark
+def _displayed(step: Step, mark: str, board: Board, room: float) -> Iterator[tuple[str, str]]:
+    """Each display of a step, after the word that leads into it."""
+    found = displays(_formulas(step), Pen(True, board, step.random), room - 1)
+    for i, display in enumerate(found):
+        word = "where" if display.defines and not found[i - 1].defines else ""
+        if step.result and not display.defines:
+            yield word, rf"\boxed{{{display.latex}}}"
+        elif i == len(found) - 1:
+            yield word, ended(display.latex, mark or ".")
+        else:
+            yield word, ended(display.latex, "," * found[i + 1].defines)
+
+
+def _grid_text(matrix: sp.MatrixBase, pen: Pen) -> list[str]:
+    lines = table_text(Table((), tuple(map(tuple, matrix.tolist()))), pen.board, pen.random).split("\n")
+    widest = max(map(columns_taken, lines))
+    sides = ["⎡⎤", *["⎢⎥"] * (len(lines) - 2), "⎣⎦"]
+    return [f"{a} {line}{' ' * (widest - columns_taken(line))} {b}" for line, (a, b) in zip(lines, sides, strict=True)]
+
+
+def _is_grid(math: Math) -> bool:
+    return isinstance(math, sp.MatrixBase) and min(math.shape) > 1
+
+
+def _formula_text(math: Math, pen: Pen) -> list[str]:
+    """On one line if it fits, or else with a line for each relation and for each row of a matrix."""
+    (_, left), *rest = links(math, pen) if isinstance(math, Chain) else [("", math)]
+    if len(whole := pen(math)) <= COLUMNS - 4 and not _is_grid(rest[-1][1] if rest else left):
+        return [whole]
+    lines: list[str] = []
+    label = side(left, pen)
+    beside = bool(rest) and len(label) < COLUMNS / 4
+    for relation, term in rest if beside else [("", left), *rest]:
+        indent = columns_taken(label) + 1 if beside else 2 * bool(relation)
+        start = (label + " " if beside and not lines else " " * indent) + (relation and relation + " ")
+        room = COLUMNS - 4 - len(start)
+        first, *more = _grid_text(term, pen) if _is_grid(term) else _wrapped_formula(side(term, pen), room)
+        lines += [start + first, *(" " * columns_taken(start) + line for line in more)]
+    return lines
+
+
+def _wrapped(words: str, room: int) -> list[str]:
+    return textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
+
+
+def _wrapped_formula(formula: str, room: int) -> list[str]:
+    tied = re.sub(r"(?<!,) (?![+−·] )", "\0", formula)
+    return [line.replace("\0", " ") for line in _wrapped(tied, room)] or [""]
 
 
 def steps_text(steps: Sequence[Step], board: Board = PLAIN) -> str:
     lines = []
     for step in steps:
-        lines += textwrap.wrap(sentence(step, board), COLUMNS, break_long_words=False, break_on_hyphens=False)
-        formulas = [inline_text(math, board, step.random) for math in _formulas(step)]
-        if formulas and sum(len(f) + 4 for f in formulas) <= COLUMNS:
-            formulas = [",   ".join(formulas)]
-        lines += [("  ▸ " if step.result else "    ") + formula for formula in formulas]
+        lines += _wrapped(sentence(step, board), COLUMNS)
+        formulas = [_formula_text(math, Pen(False, board, step.random, inline=True)) for math in _formulas(step)]
+        if formulas and all(len(f) == 1 for f in formulas) and sum(len(f[0]) + 4 for f in formulas) <= COLUMNS:
+            formulas = [[",   ".join(f[0] for f in formulas)]]
+        for first, *more in formulas:
+            lines += [("  ▸ " if step.result else "    ") + first, *("    " + line for line in more)]
         lines += [textwrap.indent(table_text(table, board, step.random), "    ") for table in _tables(step)]
     return "\n".join(lines)
 
 
-def steps_latex(steps: Sequence[Step], board: Board = PLAIN) -> str:
+def steps_latex(steps: Sequence[Step], board: Board = PLAIN, page: Page = ANY_PAGE) -> str:
     lines = []
     for step, mark in punctuated(steps):
         lines.append(sentence(step, board, inline_latex))
-        if _formulas(step):
-            lines.append(rf"\[ {_display(step, mark, board)} \]")
-        lines += [f"\\begin{{center}}\n{table_latex(t, board, step.random)}\n\\end{{center}}" for t in _tables(step)]
+        for word, latex in _displayed(step, mark, board, page.width):
+            too_wide = page.shrinks and width(latex) > page.width + 2 * latex.count(r"\begin")
+            lines += [word, rf"\[ \fitline{{$\displaystyle {latex}$}} \]" if too_wide else rf"\[ {latex} \]"]
+        for table in _tables(step):
+            for i in range(0, len(table.rows) or 1, page.rows):
+                tabular = table_latex(Table(table.header, table.rows[i : i + page.rows]), board, step.random)
+                lines += [r"\begin{center}", rf"\fitline{{{tabular}}}" if page.shrinks else tabular, r"\end{center}"]
     return "\n".join(filter(None, lines))
 
 
@@ -76,8 +146,8 @@ def steps_markdown(steps: Sequence[Step], board: Board = PLAIN) -> str:
     blocks = []
     for step, mark in punctuated(steps):
         blocks.append(sentence(step, board, inline_markdown))
-        if _formulas(step):
-            blocks.append(f"$$\n{portable(_display(step, mark, board))}\n$$")
+        for word, latex in _displayed(step, mark, board, _SCREEN):
+            blocks += [word, f"$$\n{portable(latex)}\n$$"]
         blocks += [table_markdown(table, board, step.random) for table in _tables(step)]
     return "\n\n".join(filter(None, blocks))
 

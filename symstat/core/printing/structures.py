@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise, permutations
 
 import sympy as sp
@@ -161,8 +162,16 @@ def _table(table: Table, pen: Pen) -> Written:
     return Written(_grid("array", rows, "{" + "l" * max(map(len, rows), default=1) + "}"))
 
 
+@dataclass(frozen=True)
+class Cases:
+    """Values, each with where it holds. Unlike a Piecewise, that can be a list of ranges."""
+
+    args: tuple[tuple[sp.Expr, Math], ...]
+
+
 @form.register(sp.Piecewise)
-def _cases(e: sp.Piecewise, pen: Pen) -> Written:
+@form.register(Cases)
+def _cases(e: Cases, pen: Pen) -> Written:
     small = pen.but(inline=True)
     rows = [(pen.compact(v)(v), small("otherwise" if c == sp.true else c)) for v, c in e.args]
     if pen.tex:

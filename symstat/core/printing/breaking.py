@@ -1,0 +1,186 @@
+"""Displays that fit the page: broken at relations, terms and factors, or else with their large parts named."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.notation import Accent, Chain, Math, Notation, chain
+from symstat.core.printing.arithmetic import signed_terms, spaced_factors, unsigned
+from symstat.core.printing.order import Fraction, lay_out
+from symstat.core.printing.pen import Pen
+from symstat.core.printing.structures import Cases, as_chain, links, side
+from symstat.core.printing.width import width
+from symstat.core.statistics import SampleStatistic, observed_in
+from symstat.core.symbols import Observed
+
+_ROWS = 6  # in one display, so that it fits a slide
+_INDENT = 2.0
+_NAMES = "ABCDGHJKMQRUVW"
+
+
+@dataclass(frozen=True)
+class Display:
+    """One displayed formula. If `defines`, it says what a named part of the one before stands for."""
+
+    latex: str
+    defines: bool = False
+
+
+def _chunks(term: Math, pen: Pen) -> list[tuple[str, str]]:
+    """The pieces between which a line may break, each as it is written within a line and at the start of one."""
+    if isinstance(term, tuple) and len(term) > 1:
+        strings = [side(part, pen) + end for part, end in zip(term, [","] * (len(term) - 1) + [r"\Bigr)"], strict=True)]
+        return [(s, s) for s in (r"\Bigl(" + strings[0], *strings[1:])]
+    if isinstance(term, Notation) and term.latex == "#0":
+        return _chunks(term.parts[0], pen.but(random=pen.random or term.random))
+    if isinstance(term, sp.Add):
+        return [(s, "{}" + s) for s in signed_terms(term, pen)]
+    if isinstance(term, sp.Mul):
+        fraction = lay_out(term, pen.board)
+        head = [unsigned(Fraction(False, fraction.above, fraction.below), pen).string] if fraction.below else []
+        first, *rest = head + spaced_factors(fraction.after if head else fraction.above, pen)
+        first = "-" * fraction.negative + first
+        return [(first, first), *((" " + s, r"{}\times " + s.removeprefix(r" \cdot ")) for s in rest)]
+    return [(pen(term), "")]
+
+
+def _lines(term: Math, pen: Pen, room: float) -> list[str]:
+    if width(whole := side(term, pen)) <= room:
+        return [whole]
+    (first, _), *rest = _chunks(term, pen)
+    lines = [first]
+    for within, starting in rest:
+        if width(lines[-1] + within) <= room:
+            lines[-1] += within
+        else:
+            lines.append(r"\quad " + starting)
+    return lines
+
+
+def _rows(math: Math, pen: Pen, room: float) -> list[str]:
+    """The rows of an `aligned`, one for each relation and for each line of a long side."""
+    math = as_chain(math) if isinstance(math, sp.Rel) else math
+    (_, left), *rest = links(math, pen) if isinstance(math, Chain) else [("", math)]
+    label = side(left, pen)
+    beside = bool(rest) and width(label) <= room / 4
+    beside |= bool(rest) and all(width(label + side(term, pen)) + _INDENT <= room for _, term in rest)
+    rows = [] if beside else ["&" + line for line in _lines(left, pen, room - _INDENT)]
+    for relation, term in rest:
+        first, *more = _lines(term, pen, room - _INDENT - (width(label) if beside else 1))
+        start = "" if rows else label
+        gap = "" if beside else r"\quad "
+        rows += [f"{start} &{gap}{relation} {first}", *("&" + gap + line for line in more)]
+    return rows
+
+
+def _aligned(rows: Sequence[str]) -> str:
+    if len(rows) == 1:
+        return rows[0].replace("&", "", 1)
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+def _parts(math: Any, pen: Pen, whole: bool = True) -> Iterator[tuple[sp.Expr, Pen]]:
+    """Each expression that could be given a name, with the pen that writes it. A whole side is not one."""
+    if isinstance(math, Chain | tuple | sp.Rel):
+        children = math.terms if isinstance(math, Chain) else math if isinstance(math, tuple) else math.args
+        yield from (found for child in children for found in _parts(child, pen, whole))
+        return
+    if isinstance(math, sp.MatrixBase):
+        children = tuple(math)
+    elif isinstance(math, Notation) and not isinstance(math, Accent):
+        children, pen = math.parts, pen.but(random=pen.random or math.random)
+    else:
+        children = getattr(math, "args", ())
+        if children and not whole and isinstance(math, sp.Expr) and math.is_commutative:
+            yield math, pen
+        if isinstance(math, SampleStatistic) and pen.board.size != 1:
+            pen = pen.but(subscript=pen.board.index(pen.depth), depth=pen.depth + 1)
+        elif isinstance(math, sp.Integral | sp.Sum | sp.Product):
+            children, pen = (math.function,), pen.but(bound=pen.bound | set(math.variables))
+    yield from (found for child in children for found in _parts(child, pen, False))
+
+
+def _replaced(math: Any, part: sp.Expr, name: sp.Symbol) -> Any:
+    """With no evaluation, which would tidy away what the step means to show."""
+    if isinstance(math, Chain):
+        return Chain(_replaced(math.terms, part, name), math.relations)
+    if isinstance(math, tuple):
+        return tuple(_replaced(m, part, name) for m in math)
+    if isinstance(math, sp.MatrixBase):
+        return math.applyfunc(lambda entry: _replaced(entry, part, name))
+    if math == part:
+        return name
+    if isinstance(math, Notation):
+        parts = _replaced(math.parts, part, name)
+        return type(math)(math.latex, math.text, *parts, random=math.random, commutative=math.is_commutative)
+    old = getattr(math, "args", ())
+    if (new := _replaced(old, part, name)) == old:
+        return math
+    if isinstance(math, Cases):
+        return Cases(new)
+    return math.func(*new, evaluate=False) if isinstance(math, sp.Add | sp.Mul | sp.Pow | sp.Rel) else math.func(*new)
+
+
+def _name_a_part(math: Math, pen: Pen, room: float, used: set[str]) -> tuple[Math, Chain, Pen] | None:
+    """The formula with its most rewarding part named, that part's definition, and the pen for it."""
+    letter = next((c for c in _NAMES if c not in used), None)
+    counts = Counter(_parts(math, pen))
+
+    def reward(found: tuple[sp.Expr, Pen]) -> float:
+        size = width(found[1](found[0]))
+        # A sum can be broken over lines, and anything else should fit on one.
+        return (size - 4) * counts[found] * (1.5 if found[0].is_Add else 1 if size < 0.8 * room else 0.1)
+
+    best = max(counts, key=reward, default=None)
+    if letter is None or best is None or reward(best) <= 0:
+        return None
+    used.add(letter)
+    part, writer = best
+    name = Observed(letter) if writer.subscript and observed_in(part) else sp.Symbol(letter)
+    return _replaced(math, part, name), chain(name, "=", part), writer
+
+
+def _fitted(math: Math, pen: Pen, room: float, used: set[str]) -> tuple[list[str], list[Display]]:
+    """The formula's rows, and the definitions of the parts that had to be named."""
+    definitions: list[Display] = []
+    while width(whole := pen(math)) > room:
+        rows = _rows(math, pen, room)
+        if width(_aligned(rows)) <= room + 3 or not (named := _name_a_part(math, pen, room, used)):
+            return rows, definitions
+        math, definition, writer = named
+        rows, inner = _fitted(definition, writer, room, used)
+        definitions += [Display(_aligned(rows[i : i + _ROWS]), True) for i in range(0, len(rows), _ROWS)] + inner
+    return ["&" + whole], definitions
+
+
+def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
+    """The formulas of one step in displays at most `room` ems wide, side by side where they fit so."""
+    maths = [m for math in maths for m in (math if isinstance(math, tuple) and width(pen(math)) > room else (math,))]
+    strings = [pen(math) for math in maths]
+    used = set(re.findall(r"[A-Z]", "".join(strings))) | pen.board.taken
+    blocks: list[tuple[str, int]] = []
+    definitions: list[Display] = []
+    for math, string in zip(maths, strings, strict=True):
+        rows, more = (["&" + string], []) if width(string) <= room else _fitted(math, pen, room, used)
+        definitions += more
+        if blocks and len(rows) == blocks[-1][1] == 1:
+            joined = rf"{blocks[-1][0]},\qquad {_aligned(rows)}"
+            if width(joined) <= room:
+                blocks[-1] = joined, 1
+                continue
+        if blocks:
+            blocks[-1] = ended(blocks[-1][0], ","), blocks[-1][1]
+        blocks += [(_aligned(rows[i : i + _ROWS]), len(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)]
+    heights = (rows + latex.count(r"\\ ") for latex, rows in blocks)
+    if len(blocks) > 1 and sum(heights) <= _ROWS:
+        blocks = [("\\begin{gathered}\n" + " \\\\\n".join(latex for latex, _ in blocks) + "\n\\end{gathered}", 0)]
+    return [Display(latex) for latex, _ in blocks] + definitions
+
+
+def ended(latex: str, mark: str) -> str:
+    """With a comma or full stop at the end of its last line."""
+    return re.sub(r"(\n\\end\{(aligned|gathered)\})*\Z", lambda match: mark + match[0], latex, count=1)

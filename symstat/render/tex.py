@@ -1,0 +1,113 @@
+"""A document as a LaTeX article, as Beamer slides, or as a fragment for the user's own notes."""
+
+from collections.abc import Sequence
+
+from symstat.core.printing import escape
+from symstat.core.printing.steps import ANY_PAGE, Page, steps_latex
+from symstat.core.printing.tables import inline_latex
+from symstat.render.blocks import Block, Contents, Figure, Heading, Prose, Span, Worked
+
+ARTICLE = Page(45, 40, shrinks=True)
+SLIDE = Page(39, 11, shrinks=True)
+FRAGMENT = Page(ANY_PAGE.width, ANY_PAGE.rows, shrinks=True)
+
+# The last resort for a table or formula that cannot be broken.
+FITLINE = r"\providecommand{\fitline}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}"
+_ARTICLE_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage{amsmath,amssymb,graphicx}
+\usepackage[margin=2.5cm]{geometry}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5\baselineskip}
+\renewcommand{\arraystretch}{1.15}
+\sloppy"""
+_BEAMER_PREAMBLE = r"""\documentclass[10pt,aspectratio=169,t]{beamer}
+\usefonttheme[onlymath]{serif}
+\setbeamertemplate{navigation symbols}{}
+\setbeamertemplate{footline}[frame number]
+\setbeamertemplate{frametitle continuation}[from second][(continued)]
+\setlength{\parskip}{0.4\baselineskip}
+\renewcommand{\arraystretch}{1.1}
+\sloppy"""
+_MARKUP = {"emphasis": r"\emph{%s}", "strong": r"\textbf{%s}", "tex": "$%s$", "display": "\n\\[ %s \\]\n"}
+
+
+def _words(spans: Sequence[Span]) -> str:
+    strings = []
+    for span in spans:
+        own_tex = span.kind in ("tex", "display")
+        string = span.content if own_tex else inline_latex(span.content, span.board, span.random)
+        strings.append(_MARKUP.get(span.kind, "%s") % string)
+    return "".join(strings).strip()
+
+
+def _block(block: Block, contents: Contents, page: Page) -> str:
+    match block:
+        case Prose(items, bullets=True):
+            return "\n".join([r"\begin{itemize}", *(rf"\item {_words(item)}" for item in items), r"\end{itemize}"])
+        case Prose(items):
+            return _words(items[0])
+        case Worked(steps, board):
+            return steps_latex(steps, board, page)
+        case Figure(_, caption):
+            height = 0.62 if page is SLIDE else 0.27
+            size = rf"width=0.95\linewidth,height={height}\textheight,keepaspectratio"
+            picture = rf"\includegraphics[{size}]{{{contents.locate(block)}}}"
+            parts = r"\begin{center}\begin{minipage}{0.95\linewidth}\centering", picture + r"\par"
+            return "\n".join([*parts, rf"\small {_words(caption)}", r"\end{minipage}\end{center}"])
+    command = "section" if block.level == 1 else "subsection"
+    return rf"\{command}{'' if _is_long(contents) else '*'}{{{escape(block.title)}}}"
+
+
+def _is_long(contents: Contents) -> bool:
+    """Whether it has sections, which are then numbered and listed under the title."""
+    return sum(isinstance(block, Heading) and block.level == 1 for block in contents.blocks) > 2
+
+
+def article_body(contents: Contents, page: Page = ARTICLE) -> str:
+    strings = [_block(block, contents, page) for block in contents.blocks]
+    # A paragraph break after a display would leave an empty line below it.
+    return "".join(s + ("\n" if s.endswith(r"\]") else "\n\n") for s in strings if s).strip()
+
+
+def slides_body(contents: Contents) -> str:
+    """A frame for each heading, which Beamer continues on further slides when it is full."""
+    parts, title, is_open = [], contents.title, False
+    for block in contents.blocks:
+        if isinstance(block, Heading):
+            parts += [r"\end{frame}" + "\n"] * is_open
+            title, is_open = block.title, False
+            if block.level == 1 and _is_long(contents):
+                parts += [rf"\section{{{escape(title)}}}", r"\begin{frame}[c]\sectionpage\end{frame}" + "\n"]
+            continue
+        if not is_open:
+            parts.append(rf"\begin{{frame}}[allowframebreaks]\frametitle{{{escape(title)}}}")
+        string = _block(block, contents, SLIDE)
+        parts.append(string + "\n" * (not string.endswith(r"\]")))
+        is_open = True
+    return "\n".join(parts + [r"\end{frame}"] * is_open)
+
+
+def _whole(preamble: str, contents: Contents, opening: str, body: str) -> str:
+    titles = rf"\title{{{escape(contents.title)}}}\author{{{escape(contents.author)}}}\date{{}}"
+    parts = preamble, FITLINE, titles, contents.preamble.strip(), r"\begin{document}", opening, body, r"\end{document}"
+    return "\n".join(filter(None, parts)) + "\n"
+
+
+def article(contents: Contents) -> str:
+    opening = rf"\section*{{{escape(contents.title)}}}" if contents.title else ""
+    if contents.author or _is_long(contents):
+        opening = r"\maketitle" + "\n{\\setlength{\\parskip}{0pt}\\tableofcontents}" * _is_long(contents)
+    return _whole(_ARTICLE_PREAMBLE, contents, opening, article_body(contents))
+
+
+def beamer(contents: Contents) -> str:
+    opening = r"\begin{frame}[c]\titlepage\end{frame}" if contents.author or _is_long(contents) else ""
+    if _is_long(contents):
+        opening += "\n" + r"\begin{frame}[allowframebreaks]\frametitle{Contents}\tableofcontents\end{frame}"
+    return _whole(_BEAMER_PREAMBLE, contents, opening, slides_body(contents))
+
+
+def fragment(contents: Contents) -> str:
+    body = article_body(contents, FRAGMENT)
+    needs = "% Needs the packages amsmath, amssymb and graphicx."
+    return "\n".join([needs, *[FITLINE] * (r"\fitline" in body), body]) + "\n"

@@ -1,0 +1,52 @@
+"""Results as blocks of a document, without repeating what the reader has just seen."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from symstat.core.declaration import Declaration
+from symstat.core.errors import SymstatError
+from symstat.core.printing import PLAIN, Board
+from symstat.core.step import Step, say
+from symstat.render.blocks import Block, Heading, Span, Worked
+from symstat.render.prose import as_math, spans
+from symstat.render.setting import setting
+from symstat.results.derivation import Derivation
+from symstat.results.views import board_of, full_steps, statement
+
+
+def _shown(blocks: Sequence[Block]) -> list[Step]:
+    """The steps of the current section."""
+    recent = takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks))
+    return [step for block in recent if isinstance(block, Worked) for step in block.steps]
+
+
+def _question(item: Any) -> tuple[Span, ...]:
+    is_yes_or_no = isinstance(getattr(item, "value", None), bool)
+    return (Span("words", f"{item.title}: {'decide, with reasons' if is_yes_or_no else 'derive it'}."),)
+
+
+def worked(item: Any, before: Sequence[Block], question: str | None = None, brief: bool = False) -> Worked:
+    """A model, a derivation, or anything else that has a title and steps."""
+    model = getattr(item, "declaration", item) if hasattr(item, "report") else item
+    if isinstance(model, Declaration):
+        return Worked(setting(model), Board.of(model))
+    if not hasattr(item, "steps"):
+        raise SymstatError(f"a document cannot add a {type(item).__name__}: use prose(), result(), table() or figure()")
+    asked = _question(item) if question is None else spans(question, {})
+    if not isinstance(item, Derivation):
+        return Worked(tuple(step for step in item.steps if not (brief and step.detail)), PLAIN, asked)
+    shown, steps = _shown(before), full_steps(item, brief)
+    fresh = tuple(step for step in steps if step not in shown)
+    return Worked(fresh or steps, board_of(item), asked, item)
+
+
+def outcome(results: Sequence[Any]) -> Worked:
+    """Results side by side, with their conditions. One that has no formula gives its reason instead."""
+    derivations = [r for r in results if isinstance(r, Derivation)]
+    board = board_of(derivations[0]) if derivations else PLAIN
+    maths = [m for r in results for m in (statement(r) if isinstance(r, Derivation) else (as_math(r),))]
+    conditions = tuple(dict.fromkeys(c for d in derivations for c in d.conditions))
+    steps = [say("", *maths, *conditions, random=any(d.inputs.data for d in derivations))] if maths else []
+    steps += [step for d in derivations if not statement(d) for step in full_steps(d, brief=True)]
+    return Worked(tuple(steps), board, None, derivations[0] if len(results) == len(derivations) == 1 else None)
