@@ -34,6 +34,14 @@ class Sample:
         """The number of observations: n."""
         return np.float64(self.shape[-1]) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
 
+    def replicate(self, shape: tuple[int, ...], index: tuple[int, ...]) -> "Sample":
+        """The one sample at this index, when the replicates are broadcast to this shape."""
+        if len(self.shape) == 1:
+            return self
+        whole = shape + self.shape[-1:]
+        columns = {s: np.broadcast_to(column, whole)[index] for s, column in self.columns.items()}
+        return Sample(columns, None if self.weights is None else np.broadcast_to(self.weights, whole)[index])
+
     def statistic(self, kind: type, terms: Any, index: Any = None) -> Any:
         """Reduce one term for each observation to a sum, an extreme or another kind of statistic."""
         if terms.shape[-len(self.shape) :] != self.shape:

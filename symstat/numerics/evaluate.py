@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import sympy as sp
@@ -12,7 +12,7 @@ import sympy as sp
 from symstat.core.errors import SymstatError
 from symstat.core.statistics import Indicator, OrderStatistics, SampleStatistic
 from symstat.core.symbols import Observed
-from symstat.numerics.functions import FUNCTIONS
+from symstat.numerics.functions import FUNCTIONS, RELATIONS
 from symstat.numerics.logspace import Signed, signed_log
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def _own_axes(e: Any) -> int:
 class Walk:
     """The values of expressions at one set of values. A shared subexpression is computed once."""
 
-    def __init__(self, values: Values, sample: "Sample | None" = None) -> None:
-        self.values, self.sample = values, sample
+    def __init__(self, values: Values, sample: "Sample | None" = None, whole: "Self | None" = None) -> None:
+        self.values, self.sample, self.whole = values, sample, whole
         self.memo: dict[sp.Basic, Any] = {}
         self.logs: dict[sp.Basic, Signed] = {}
 
@@ -76,13 +76,15 @@ class Walk:
         return self.logs[e]
 
     @cached_property
-    def observations(self) -> "Walk":
+    def observations(self) -> Self:
         """The walk for the term of a statistic, whose arrays have one more axis, along the sample."""
         if self.sample is None:
             raise SymstatError("this formula holds a statistic, so it needs a sample")
-        return _AlongSample(self)
+        return type(self)({}, self.sample, self)
 
     def compute(self, e: sp.Basic) -> Any:
+        if self.whole is not None and of_whole_sample(e):
+            return along_sample(self.whole(e))
         if e.is_Symbol:
             return self.symbol(e)
         if e.is_Mul:
@@ -159,16 +161,13 @@ class Walk:
         return np.vectorize(at, otypes=[float])(*map(self, symbols)) if symbols else np.float64(at())
 
 
-class _AlongSample(Walk):
-    def __init__(self, whole: Walk) -> None:
-        super().__init__({}, whole.sample)
-        self.whole = whole
+def of_whole_sample(e: sp.Basic) -> bool:
+    """Whether this part of a statistic's term is the same for every observation."""
+    return isinstance(e, SampleStatistic) or (e.is_Symbol and not isinstance(e, Observed))
 
-    def compute(self, e: sp.Basic) -> Any:
-        if isinstance(e, SampleStatistic) or (e.is_Symbol and not isinstance(e, Observed)):
-            value = self.whole(e)
-            return value[..., None] if value.ndim else value
-        return super().compute(e)
+
+def along_sample(value: Any) -> Any:
+    return value[..., None] if np.ndim(value) else value
 
 
 def constant(e: sp.Basic) -> Any:
@@ -205,12 +204,7 @@ def _across(combine: Callable[[Any, Any], Any]) -> Callable[[Walk, sp.Basic], An
 
 
 _RULES: dict[type, Callable[[Walk, Any], Any]] = {
-    sp.Lt: _across(operator.lt),
-    sp.Le: _across(operator.le),
-    sp.Gt: _across(operator.gt),
-    sp.Ge: _across(operator.ge),
-    sp.Eq: _across(operator.eq),
-    sp.Ne: _across(operator.ne),
+    **{kind: _across(compare) for kind, compare in RELATIONS.items()},
     sp.And: _across(np.logical_and),
     sp.Or: _across(np.logical_or),
     sp.Min: _across(np.minimum),

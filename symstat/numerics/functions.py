@@ -1,6 +1,7 @@
 """The one table of functions: what computes each SymPy function in NumPy, in mpmath and in an exported module."""
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,9 +64,15 @@ def _polygamma(mp: Any, order: Any, u: Any) -> Any:
 
 
 FUNCTIONS: dict[type, Function] = {
-    **{getattr(sp, f): Function(f"np.{f}", f) for f in "exp log sin cos tan sinh cosh tanh sign floor".split()},
-    **{getattr(sp, f"a{f}"): Function(f"np.arc{f}", f"a{f}") for f in "sin cos tan sinh cosh tanh tan2".split()},
-    **{getattr(sp, f): Function(f, f) for f in "cot sec csc coth sech csch acot acoth".split()},
+    **{
+        getattr(sp, f): Function(f"np.{f}", f)
+        for f in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor")
+    },
+    **{
+        getattr(sp, f"a{f}"): Function(f"np.arc{f}", f"a{f}")
+        for f in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")
+    },
+    **{getattr(sp, f): Function(f, f) for f in ("cot", "sec", "csc", "coth", "sech", "csch", "acot", "acoth")},
     expm1: Function("np.expm1", "expm1"),
     log1p: Function("np.log1p", "log1p"),
     sp.Abs: Function("np.abs", "fabs"),
@@ -113,4 +120,6 @@ FUNCTIONS: dict[type, Function] = {
     sp.hyper: Function("hypergeometric", "hyper"),
 }
 
-RELATIONS: dict[type, str] = {sp.Lt: "<", sp.Le: "<=", sp.Gt: ">", sp.Ge: ">=", sp.Eq: "==", sp.Ne: "!="}
+RELATIONS: dict[type, Callable[[Any, Any], Any]] = {
+    getattr(sp, name): getattr(operator, name.lower()) for name in ("Lt", "Le", "Gt", "Ge", "Eq", "Ne")
+}

@@ -156,7 +156,7 @@ def _cut(row: np.ndarray, low: np.ndarray, high: np.ndarray, at: Any) -> Any:
 
 
 def _roots(e: sp.Expr, x: sp.Symbol, rows: Rows, row: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Where e changes sign between two nodes: each row's first such point, then each row's second, with nan for none."""
+    """Where e changes sign between two nodes: each row's first such point, then its second; nan for none."""
     positive = Walk(rows_of(rows, (row, None)) | {x: nodes})(e) > 0
     segment, node = np.nonzero(positive[:, 1:] != positive[:, :-1])
     if not len(segment):

@@ -1,7 +1,8 @@
 """The answer to one question: its value, when it holds, and the argument for it."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from symstat.core.errors import SymstatError
 from symstat.core.notation import Math
 from symstat.core.step import Argument, Status, Step, steps_of
 from symstat.results.inputs import Inputs
+from symstat.results.numeric import Numeric
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,12 +27,56 @@ class Derivation:
     conditions: tuple[sp.Basic, ...] = ()
     remarks: tuple[Step, ...] = ()
     label: "Math | None" = None
-    # Computes the value where evaluating it cannot, from the symbols' values and the sample.
+    # Computes the value where evaluating it cannot, from the symbols' values and the sample. It is given one
+    # problem at a time, unless its `vectorised` is true.
     solver: Callable[..., Any] | None = None
+    # What `numeric` gives outside the conditions, or at parameters whose support excludes an observation.
+    outside: float = math.nan
+    # Any one-to-one function of the value is as right as the value: true of a minimal sufficient statistic.
+    up_to_bijection: bool = False
+    # A function of the parameters and the sample that the value maximises. Any other maximiser is as right.
+    objective: sp.Expr | None = None
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         return steps_of(self.argument)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks that restrict nothing."""
+        from symstat.core.printing import Board
+        from symstat.core.printing.steps import sentence
+
+        return tuple(sentence(remark, Board.of(self.inputs.declaration)) for remark in self.remarks)
+
+    @cached_property
+    def numeric(self) -> Numeric:
+        """The result as a NumPy function: of the sample first, if it has one, and then of values by name."""
+        if self.status == "undecided":
+            raise SymstatError(f"{self.title} is undecided, so it has no numerical value")
+        if self.status == "nonexistent":
+            return Numeric(self.title, sp.nan, self.inputs)
+        return Numeric(self.title, self.value, self.inputs, self.conditions, self.solver, self.outside)
+
+    def latex(self) -> str:
+        """The worked steps, for a document that loads amsmath and amssymb."""
+        from symstat.results.views import as_latex
+
+        return as_latex(self)
+
+    def __repr__(self) -> str:
+        from symstat.results.views import as_text
+
+        return as_text(self)
+
+    def _repr_markdown_(self) -> str:
+        from symstat.results.views import as_markdown
+
+        return as_markdown(self)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Pickle the steps, since the function that words them is usually a local one."""
+        return type(self), tuple(self.steps if f.name == "argument" else getattr(self, f.name) for f in fields(self))
 
     def __bool__(self) -> bool:
         if not isinstance(self.value, bool):

@@ -1,0 +1,73 @@
+"""Values that are right where the printed formula, taken literally in floats, is not."""
+
+import math
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.statistics import OrderStatistics
+from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import Values, gathered
+from symstat.numerics.nodes import rows_of
+from symstat.numerics.precise import precise_value
+from symstat.numerics.rounding import Bounded
+from symstat.numerics.stable import stabilised
+
+_TOLERANCE = 1e-11
+_BLOCK = 16384  # values worked at once: they stay in the processor's cache
+_MANY = 64
+
+
+def accurate(e: Any, values: Values | None = None, sample: Sample | None = None, wanted: Any = True) -> Any:
+    """As `evaluate`, with each value whose error bound is too wide done again in high precision.
+
+    Only elements where `wanted` is true are repaired.
+    """
+    arrays = {s: np.asarray(v, dtype=float) for s, v in (values or {}).items()}
+    with np.errstate(all="ignore"):
+        return gathered(lambda part: _accurate(part, arrays, sample, wanted), e)
+
+
+def _accurate(e: sp.Basic, values: dict[sp.Symbol, Any], sample: Sample | None, wanted: Any) -> Any:
+    values = {s: values[s] for s in e.free_symbols if s in values}
+    shape = np.broadcast_shapes(*(v.shape for v in values.values()))
+    size = math.prod(shape)
+    form = stabilised(e) if size > _MANY else e
+    if sample is None and size > _BLOCK:
+        flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in values.items()}
+        value, doubtful = np.empty(size), np.empty(size, dtype=bool)
+        for block in (slice(i, i + _BLOCK) for i in range(0, size, _BLOCK)):
+            value[block], doubtful[block] = _in_floats(form, rows_of(flat, block), None)
+        value, doubtful = value.reshape(shape), doubtful.reshape(shape)
+    else:
+        value, doubtful = _in_floats(form, values, sample)
+    if not doubtful.any() or e.has(OrderStatistics) or (sample is not None and e.free_symbols & sample.columns.keys()):
+        return value
+    for v in values.values():
+        wanted = wanted & ~np.isnan(v)
+    return _repaired(e, values, sample, *np.broadcast_arrays(value, doubtful & wanted))
+
+
+def _in_floats(e: sp.Basic, values: Values, sample: Sample | None) -> tuple[Any, Any]:
+    walk = Bounded(values, sample)
+    with np.errstate(over="call", under="call", call=walk.notice):
+        value = walk(e)
+    if value.dtype == bool or e.is_Atom:
+        return value, np.False_
+    return value, ~((walk.error(e) <= _TOLERANCE * abs(value) + 1e-300) & np.isfinite(value))
+
+
+def _repaired(e: sp.Expr, values: Values, sample: Sample | None, value: Any, doubtful: Any) -> Any:
+    shape = np.broadcast_shapes(value.shape, sample.shape[:-1] if sample else (), *(v.shape for v in values.values()))
+    value, doubtful = np.broadcast_to(value, shape).copy(), np.broadcast_to(doubtful, shape)
+    spread = {s: np.broadcast_to(v, shape) for s, v in values.items()}
+    known: dict[tuple, float] = {}
+    for index in map(tuple, np.argwhere(doubtful)):
+        point = {s: float(v[index]) for s, v in spread.items()}
+        key = index if sample is not None and len(sample.shape) > 1 else tuple(point.values())
+        if key not in known:
+            known[key] = precise_value(e, point, sample and sample.replicate(value.shape, index))
+        if not (math.isnan(known[key]) and math.isinf(value[index])):  # a pole stays infinite
+            value[index] = known[key]
+    return value

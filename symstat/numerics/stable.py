@@ -1,0 +1,60 @@
+"""Rewrites that keep a formula's value and lose fewer digits in floats."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from symstat.numerics.functions import expm1, log1p, lower_ratio, upper_ratio
+
+
+@lru_cache(maxsize=256)
+def stabilised(e: sp.Basic) -> sp.Basic:
+    """With expm1, log1p, erfc, log-gamma and regularised gamma functions where their patterns occur."""
+    if e.is_Atom or isinstance(e, sp.Integral | sp.Sum | sp.hyper) or e.is_Relational:
+        return e
+    args = tuple(map(stabilised, e.args))
+    e = e if args == e.args else e.func(*args)
+    if e.is_Add:
+        return _difference(e)
+    if e.is_Mul:
+        return _regularised(e)
+    return _logarithm(e) if isinstance(e, sp.log) else e
+
+
+def _difference(e: sp.Add) -> sp.Expr:
+    constant, terms = e.as_coeff_add()
+    for term in terms if constant else ():
+        weight, f = term.as_coeff_Mul()
+        if isinstance(f, sp.erf) and abs(weight) == abs(constant):
+            stable = constant * sp.erfc(-weight / constant * f.args[0], evaluate=False)
+        elif weight != -constant:
+            continue
+        elif isinstance(f, sp.exp):
+            stable = weight * expm1(f.exp)
+        elif f.is_Pow and not f.exp.is_Number and (f.base.is_positive or not f.exp.is_integer):
+            stable = weight * expm1(f.exp * stabilised(sp.log(f.base)))
+        elif isinstance(f, lower_ratio | upper_ratio):
+            stable = constant * (upper_ratio if isinstance(f, lower_ratio) else lower_ratio)(*f.args)
+        else:
+            continue
+        return sp.Add(stable, *(other for other in terms if other is not term))
+    return e
+
+
+def _regularised(e: sp.Mul) -> sp.Expr:
+    for f in e.args:
+        if isinstance(f, sp.lowergamma | sp.uppergamma):
+            ratio = lower_ratio if isinstance(f, sp.lowergamma) else upper_ratio
+            for whole in (sp.gamma(f.args[0]), sp.factorial(f.args[0] - 1)):
+                if 1 / whole in e.args:
+                    return e / f * whole * ratio(*f.args)
+    return e
+
+
+def _logarithm(e: sp.log) -> sp.Expr:
+    u = e.args[0]
+    if u.is_Add and u.args[0] == 1 and not u.has(sp.exp):
+        return log1p(u - 1)
+    if isinstance(u, sp.gamma | sp.factorial):
+        return sp.loggamma(u.args[0] + int(isinstance(u, sp.factorial)), evaluate=False)
+    return e
