@@ -89,7 +89,9 @@ def _gap(left: sp.Expr, right: sp.Expr, before: str, after: str, pen: Pen) -> st
         words = r"\mathit" in before + after or r"\textit" in before + after
         calls = right_base.is_Function and not isinstance(right_base, sp.exp | sp.log) and not left.is_Number
         return r"\," if words or calls or before.endswith("!") or left_exponent == sp.S.Half else " "
-    if left_exponent == sp.S.Half or not left_exponent.is_Integer or isinstance(left, sp.exp):
+    if before[0] == "√" and before[-1] != ")":
+        return "·"
+    if not left_exponent.is_Integer or isinstance(left, sp.exp):
         return " "
     if after[0] in "(√" and not _LETTERS.search(before[-2:]):
         return ""

@@ -53,7 +53,8 @@ def _operator(name: str, argument: sp.Expr, pen: Pen) -> Written:
     """log x, with brackets only where the argument needs them."""
     inside = write(argument, pen.compact(argument, limit=5))
     name = pen.pick("\\" + name, name)
-    if inside.binding < Binding.POWER or isinstance(argument, sp.factorial):
+    is_plain = argument.base.is_Atom if argument.is_Pow else not isinstance(argument, sp.factorial)
+    if inside.binding < Binding.POWER or not is_plain:
         return Written(name + pen.bracket(inside.string), Binding.POWER)
     return Written(f"{name} {inside.string}", Binding.OPEN)
 

@@ -28,6 +28,7 @@ from symstat.core.step import Step
 Inline = Callable[["Math | str", Board, bool], str]
 COLUMNS = 100
 _SCREEN = 42
+_SHORT_GROUP = re.compile(r"\((?:[^()]|\([^()]{0,20}\)){0,30}\)")
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -111,7 +112,9 @@ def _wrapped(words: str, room: int) -> list[str]:
 
 
 def _wrapped_formula(formula: str, room: int) -> list[str]:
+    """Broken only after a comma or before a sign, and never within short brackets."""
     tied = re.sub(r"(?<!,) (?![+−·] )", "\0", formula)
+    tied = _SHORT_GROUP.sub(lambda group: group[0].replace(" ", "\0"), tied)
     return [line.replace("\0", " ") for line in _wrapped(tied, room)] or [""]
 
 
