@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+import symstat
 from symstat.cli.build import build_command
 from symstat.cli.derive import derive_command
 from symstat.cli.listing import list_command
@@ -31,9 +32,7 @@ app.command("ols")(ols_command)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"symstat {version('symstat')}")
+        print(f"symstat {symstat.__version__}")
         raise typer.Exit
 
 

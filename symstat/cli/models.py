@@ -17,7 +17,7 @@ def _option(flag: str, help: str, metavar: str | None = None) -> Any:
 
 Name = Annotated[
     str | None,
-    typer.Argument(metavar="[MODEL]", help="A name from `symstat list`, or a .toml file.", show_default=False),
+    typer.Argument(metavar="MODEL", help="A name from `symstat list`, or a .toml file.", show_default=False),
 ]
 Density = Annotated[str | None, _option("--density", "Your own density, such as 'theta x^(theta-1)'.", "FORMULA")]
 Support = Annotated[list[str] | None, _option("--support", "Its support: '0 < x < 1' or 'x = 0, 1, ...'.", "RANGE")]

@@ -6,30 +6,67 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.errors import ModelError
+from symstat.core.statistics import Indicator
+from symstat.core.symbols import Observed
 from symstat.language import limits
+from symstat.language.expressions import RELATIONS
+from symstat.language.read import Names, read_expression
 from symstat.language.subjects import as_texts
 from symstat.language.tokens import Token, pointing, tokenize
 
 # The texts of a support, and the formula on it.
 Case = tuple[list[str], Any]
-_ELSEWHERE = ("otherwise", "else", "elsewhere", "True")
+_ELSEWHERE = ("otherwise", "else", "elsewhere")
 
 
-def cases_of(density: Any, support: Any) -> list[Case]:
+def cases_of(density: Any, support: Any, names: Names) -> list[Case]:
     """Each piece's support is the one given for it, within the one given for all."""
     common = as_texts(support, "the support")
     if isinstance(density, Mapping):
         written = [(str(key), formula) for key, formula in density.items()]
-    elif isinstance(density, sp.Piecewise):
-        written = [(str(condition), formula) for formula, condition in density.args]
+    elif isinstance(density, sp.Expr) and (folded := sp.piecewise_fold(density)).is_Piecewise:
+        exclusive = sp.piecewise_exclusive(folded, skip_nan=True)
+        written = [(_as_text(sp.to_dnf(where)), formula) for formula, where in exclusive.args if formula != 0]
     else:
         written = list(_in_one_text(density)) if isinstance(density, str) else [("", density)]
     if not 0 < len(written) <= limits.MOST_PIECES:
         raise ModelError(f"a density has from 1 to {limits.MOST_PIECES} pieces")
-    cases = [([*common, *as_texts(where, "")], formula) for where, formula in written if not _is_rest(where, formula)]
+    kept = [([*common, *as_texts(where, "")], formula) for where, formula in written if not _is_rest(where, formula)]
+    cases = [_without_indicators(case, names) for case in kept]
     if not cases or not all(texts for texts, _ in cases):
         raise ModelError("the density needs a support, such as 'x > 0', 'x real' or 'x = 0, 1, ...'")
     return cases
+
+
+def _without_indicators(case: Case, names: Names) -> Case:
+    """A factor such as I(0 < x < theta) is part of the support, which is where the theorems look for it."""
+    texts, formula = case
+    if isinstance(formula, str) and not any(t.kind in RELATIONS or t.kind in ("in", "_") for t in tokenize(formula)):
+        return case
+    factors = sp.Mul.make_args(read_expression(formula, names))
+    bounds = [factor for factor in factors if isinstance(factor, Indicator) and _is_bound(factor.condition)]
+    if not bounds:
+        return case
+    return [*texts, *(_as_text(bound.condition) for bound in bounds)], sp.Mul(*(f for f in factors if f not in bounds))
+
+
+def _is_bound(condition: sp.Basic) -> bool:
+    if isinstance(condition, sp.And):
+        return all(map(_is_bound, condition.args))
+    if not condition.is_Relational or condition.rel_op in ("==", "!="):
+        return False
+    sides = [side.args[0] if isinstance(side, sp.Abs) else side for side in condition.args]
+    return any(type(side) is Observed for side in sides)
+
+
+def _as_text(condition: sp.Basic) -> str:
+    """A SymPy condition as a support is written, so that one reader serves both."""
+    if isinstance(condition, sp.And | sp.Or):
+        return f" {type(condition).__name__.lower()} ".join(map(_as_text, condition.args))
+    if not condition.is_Relational:
+        raise ModelError(f"cannot read {condition} as a support")
+    left, right = as_texts(condition.args, "a support")
+    return f"{left} {condition.rel_op} {right}"
 
 
 def _is_rest(where: str, formula: Any) -> bool:

@@ -48,7 +48,8 @@ def declare(
         tuple(r.substitute(values) for r in group if r.symbol not in values) for group in constants[:3]
     )
     domain = Domain((*known_ranges, *covariate_ranges, *param_ranges))
-    observed, pieces = _pieces(cases_of(density, support), observed, names, domain)
+    cases = cases_of(density, support, names_of(observed) | names)
+    observed, pieces = _pieces(cases, observed, names, domain)
     size = _size(sample_size, [*names, *(v.name for v in observed)])
     model = Declaration(tuple(observed), pieces, param_ranges, known_ranges, covariate_ranges, size, name)
     _check_parameters(model, constants)

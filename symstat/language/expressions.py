@@ -37,6 +37,10 @@ class ExpressionParser(Cursor, ABC):
     def condition(self) -> sp.Basic:
         """What stands inside an indicator."""
 
+    @abstractmethod
+    def belongs(self, subject: sp.Expr) -> sp.Basic:
+        """The condition that the subject lies in the interval or set that follows."""
+
     def sum(self) -> sp.Expr:
         first = self.next
         terms = [self.product()]
@@ -77,8 +81,9 @@ class ExpressionParser(Cursor, ABC):
         return [sp.S.NegativeOne] * negative
 
     def _operand_follows(self) -> bool:
-        token = self.next
-        return token.kind in _OPERANDS and not (token.kind == "|" and self.in_bars) and token.text != "otherwise"
+        kind = self.next.kind
+        closes = (kind == "|" and self.in_bars) or (kind == "[" and self.peek(1).kind in ("stop", ",", "or"))
+        return kind in _OPERANDS and not closes
 
     def _power(self) -> sp.Expr:
         first = self.next
@@ -170,7 +175,9 @@ class ExpressionParser(Cursor, ABC):
                 raise self.error("a sum or product runs over the whole sample, from i = 1", sign, self.last)
         if self.accept("^") and not self._argument().is_Symbol:
             raise self.error("a sum or product runs over the whole sample, up to its size", sign, self.last)
-        return self._apply(sign, function, [self.product()])
+        factors = sp.Mul.make_args(self.product())
+        outside = [factor for factor in factors if function == "sum" and not st.observed_in(factor)]
+        return sp.Mul(*outside, self._apply(sign, function, [sp.Mul(*(f for f in factors if f not in outside))]))
 
     def _apply(self, first: Token, function: str, arguments: list[sp.Expr]) -> sp.Expr:
         arities = FUNCTIONS[function].arities
@@ -181,6 +188,8 @@ class ExpressionParser(Cursor, ABC):
 
     def _named(self, token: Token) -> sp.Expr:
         name, value = token.text, self.vocabulary.value(token.text)
+        if name in INDICATORS and self.next.kind == "_" and not self._condition_follows():
+            return self._indicator_of_set()
         if name in INDICATORS and (self._condition_follows() or (value is None and self.next.kind in _BRACKETS)):
             return self._indicator()
         if name in FUNCTIONS and (value is None or self._is_call(token)):
@@ -189,6 +198,8 @@ class ExpressionParser(Cursor, ABC):
             return self._indexed(value)
         if value is not None:
             return value
+        if name == "E" and self.next.kind == "^":
+            return sp.E
         stem, _, order = name.partition("_")
         if stem in SUBSCRIPTED and (order or self.next.kind == "_"):
             return self._subscripted(token, SUBSCRIPTED[stem], order)
@@ -288,6 +299,17 @@ class ExpressionParser(Cursor, ABC):
         ahead = int(self.next.kind == "_")
         ahead += self.peek(ahead).kind == "{" and self.peek(ahead + 1).kind == "{("
         return self.peek(ahead).kind in _BRACKETS and self.group_holds(ahead, *RELATIONS, "in", "and", "or") > 0
+
+    def _indicator_of_set(self) -> sp.Expr:
+        """I_{(0, theta)}(x). The same opening with no interval is a Bessel function."""
+        name = self.last
+        braced = self.peek(1).kind == "{"
+        if not self.group_holds(1 + braced, ","):
+            return self._subscripted(name, SUBSCRIPTED["I"], "")
+        self.take()
+        point = sp.Dummy(real=True)
+        condition = self.inside(self.take(), lambda: self.belongs(point)) if braced else self.belongs(point)
+        return st.Indicator(condition.xreplace({point: self.nested(self._atom)}))
 
     def _indicator(self) -> sp.Expr:
         self.accept("_")

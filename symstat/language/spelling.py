@@ -25,7 +25,7 @@ _SIGNS = {
     ">=": r"=> ≥ ⩾ ≧ \ge \geq \geqslant",
     "=": "==",
     "!=": r"≠ \ne \neq",
-    "...": r".. … ⋯ \ldots \dots \cdots \dotsc",
+    "...": r".. .... … ⋯ \ldots \dots \cdots \dotsc",
     "|": r"∣ \vert \mid",
     "|(": r"\lvert \left| \left\vert \left\lvert \bigl|",
     "|)": r"\rvert \right| \right\vert \right\rvert \bigr|",

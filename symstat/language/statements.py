@@ -9,12 +9,14 @@ clause    = sum {relation sum}              0 < x < theta
 Names joined by commas share a clause, as in `a, b > 0` and `0 < p, q < 1`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import sympy as sp
 
+from symstat.core.symbols import Observed
 from symstat.language.expressions import RELATIONS, ExpressionParser
 from symstat.language.spelling import FILLERS, KIND_WORDS
 from symstat.language.tokens import Token
@@ -76,7 +78,9 @@ def _fact(left: sp.Expr, relation: str, right: sp.Expr) -> Fact:
 
 def _holds(fact: Fact) -> sp.Basic:
     if isinstance(fact, Comparison):
-        return sp.Rel(fact.left, fact.right, fact.relation)
+        relation = sp.Rel(fact.left, fact.right, fact.relation)
+        turned = _standing(fact.right) > _standing(fact.left) and relation.is_Relational
+        return relation.reversed if turned else relation
     subject, listed, step = fact
     if step is None:
         return sp.Or(*(sp.Eq(subject, value) for value in listed))
@@ -86,8 +90,14 @@ def _holds(fact: Fact) -> sp.Basic:
     return sp.And(subject >= low, subject <= high, on_lattice)
 
 
+def _standing(side: sp.Expr) -> tuple[bool, bool]:
+    """Observations go on the left of a relation, and numbers on the right."""
+    return side.has(Observed), not side.is_number
+
+
 def _is_name(term: sp.Expr) -> bool:
-    return term.is_Symbol or (term.is_Pow and term.base.is_Symbol and term.exp == 2)
+    """Beside `sigma^2`, the name `sigma` stands for a root."""
+    return term.is_Symbol or (term.is_Pow and term.base.is_Symbol and term.exp in (2, sp.S.Half))
 
 
 class Parser(ExpressionParser):
@@ -114,8 +124,15 @@ class Parser(ExpressionParser):
         first, clause = self.next, self._clause()
         if clause.is_bare:
             raise self.error("this is not a condition: it needs <, > or =", first, self.last)
+        return self._all_hold(clause.all_facts(), first)
+
+    def belongs(self, subject: sp.Expr) -> sp.Basic:
+        first = self.next
+        return self._all_hold(self._membership(subject), first)
+
+    def _all_hold(self, facts: Iterable[Fact], first: Token) -> sp.Basic:
         try:
-            return sp.And(*map(_holds, clause.all_facts()))
+            return sp.And(*map(_holds, facts))
         except TypeError:  # SymPy's word for an order between complex numbers
             raise self.error("this compares numbers that are not real", first, self.last) from None
 
@@ -176,6 +193,8 @@ class Parser(ExpressionParser):
         return same_way and not (clause.terms[1].is_Symbol or clause.terms[1].has(opened.terms[1]))
 
     def _clause(self) -> _Clause:
+        if self.next.kind == "(" and self._encloses_condition():
+            return _Clause((sp.S.Zero,), facts=tuple(self.inside(self.take(), lambda: self.nested(self.statement))))
         if self.next.kind == "name" and self._is_word(self.peek(1)):
             return self._described(self._argument())
         terms, relations = [self.sum()], []
