@@ -1,0 +1,129 @@
+"""Sample means as atoms: taking them, naming them for the algebra, and writing them as on the board."""
+
+from collections.abc import Set
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symstat.calculus.signs import is_nonnegative, is_positive
+from symstat.calculus.tidy import tidy
+from symstat.core.declaration import Declaration
+from symstat.core.domain import Domain, Range
+from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, observed_in
+from symstat.core.symbols import Observed
+from symstat.likelihood.separation import Product, collected, separate
+from symstat.likelihood.support import support_domain
+
+
+def statistics_in(e: sp.Basic) -> list[SampleStatistic]:
+    """The outermost statistics of an expression, in the order in which they appear."""
+    if isinstance(e, SampleStatistic):
+        return [e]
+    return list(dict.fromkeys(s for arg in e.args for s in statistics_in(arg)))
+
+
+class Atoms:
+    """A symbol for each statistic, with the range that the support gives it.
+
+    With `generic`, a statistic is taken not to sit at an end of its range, as x̄ does when all the counts are 0.
+    """
+
+    def __init__(self, model: Declaration, generic: bool = True) -> None:
+        self.model, self.generic = model, generic
+        self.symbols: dict[sp.Expr, sp.Symbol] = {}
+        self.domain: Domain = model.domain
+
+    def named(self, e: sp.Basic) -> sp.Basic:
+        for statistic in statistics_in(e):
+            if statistic not in self.symbols:
+                r = self._range_of(statistic)
+                self.symbols[statistic] = r.symbol
+                self.domain = self.domain.including(r)
+        return e.xreplace(self.symbols)
+
+    def restored(self, e: sp.Basic) -> sp.Basic:
+        return e.xreplace({symbol: statistic for statistic, symbol in self.symbols.items()})
+
+    def tidied(self, e: sp.Expr) -> sp.Expr:
+        named = self.named(e)
+        return self.restored(tidy(named, self.domain))
+
+    def _range_of(self, statistic: SampleStatistic) -> Range:
+        term = self.named(statistic.term)
+        support = support_domain(self.model)
+        domain = support.including(*(self.domain[s] for s in self.symbols.values()))
+        # No declared name holds a space.
+        name = f"statistic {len(self.symbols):02}"
+        if is_positive(term, domain) or (self.generic and is_nonnegative(term, domain)):
+            r = Range.assumed(sp.Symbol(name, positive=True))
+        elif is_nonnegative(term, domain):
+            r = Range.assumed(sp.Symbol(name, nonnegative=True))
+        elif is_positive(-term, domain) or (self.generic and is_nonnegative(-term, domain)):
+            r = Range.assumed(sp.Symbol(name, negative=True))
+        else:
+            r = Range(sp.Symbol(name, real=True))
+        if isinstance(statistic, SampleSum) or not (term.is_Symbol or isinstance(term, Indicator)):
+            return r
+        own = domain[term] if term.is_Symbol else Range(r.symbol, sp.S.Zero, sp.S.One, True, True)
+        fixed = set(self.model.known)
+        low = (own.low, own.low_closed) if own.low.free_symbols <= fixed else (r.low, r.low_closed)
+        high = (own.high, own.high_closed) if own.high.free_symbols <= fixed else (r.high, r.high_closed)
+        return Range(r.symbol, low[0], high[0], low[1] and not self.generic, high[1] and not self.generic)
+
+
+def average(e: sp.Expr, params: Set[sp.Symbol], model: Declaration) -> sp.Expr:
+    """The sample mean of e, with these parameters taken outside the means wherever they separate."""
+    masks = {d: Observed(f"deviation {i}", real=True) for i, d in enumerate(_deviations(e, params))}
+    unmasked = {mask: deviation for deviation, mask in masks.items()}
+    products = []
+    for factor, part in separate(e.xreplace(masks), params, support_domain(model)):
+        # A product of deviations stays whole, as in a variance; a lone one is averaged term by term.
+        whole = sum(f.as_base_exp()[0] in unmasked for f in sp.Mul.make_args(part)) > 1
+        part = _without_idle_powers(part.xreplace(unmasked), model)
+        inner = [Product(sp.S.One, part)] if whole else separate(part, params, support_domain(model))
+        products += [Product(factor * p.factor, _without_idle_powers(p.part, model)) for p in inner]
+    return sp.Add(*(factor * (part if part == 1 else SampleMean(part)) for part, factor in collected(products).items()))
+
+
+def _deviations(e: sp.Basic, params: Set[sp.Symbol]) -> list[sp.Expr]:
+    """Sums such as x - x̄."""
+    if not observed_in(e) or not e.has(SampleStatistic):
+        return []
+    if e.is_Add and not e.free_symbols & params:
+        return [e]
+    return list(dict.fromkeys(d for arg in e.args for d in _deviations(arg, params)))
+
+
+def _without_idle_powers(part: sp.Expr, model: Declaration) -> sp.Expr:
+    """z² is z, where z is 0 or 1."""
+    ranges = (*model.covariate_ranges, *(model.pieces[0].region if len(model.pieces) == 1 else ()))
+    binary = {r.symbol for r in ranges if r.step == 1 and (r.low, r.high) == (0, 1)}
+    return sp.Mul(
+        *(f.base if f.is_Pow and f.base in binary and f.exp.is_positive else f for f in sp.Mul.make_args(part))
+    )
+
+
+def centred(e: sp.Expr, atoms: Atoms) -> sp.Expr:
+    """The tidy estimator, with mean(gh) - mean(g)·mean(h) written as a mean of deviations if that is no longer.
+
+    That form also keeps its digits when the data lie far from zero.
+    """
+    means = [s for s in statistics_in(e) if isinstance(s, SampleMean) and not s.term.has(SampleStatistic, Indicator)]
+    shifts = {}
+    for g, h in combinations_with_replacement(means, 2):
+        if (raw := SampleMean(g.term * h.term)) in means:
+            shifts[raw] = SampleMean((g.term - g) * (h.term - h)) + g * h
+    plain = atoms.tidied(e)
+    if not shifts:
+        return plain
+    named = atoms.named(plain).xreplace({atoms.named(raw): atoms.named(shift) for raw, shift in shifts.items()})
+    moved = tidy(named.replace(lambda part: part.is_Add and part.is_polynomial(), sp.expand), atoms.domain)
+    return atoms.restored(moved) if sp.count_ops(moved) <= sp.count_ops(atoms.named(plain)) else plain
+
+
+def for_size(e: sp.Basic, model: Declaration) -> sp.Basic:
+    """With one observation, each statistic is a function of it."""
+    if model.size != 1:
+        return e
+    first = {v: Observation(v, 1) for v in (*model.variables, *model.covariates)}
+    return e.xreplace({s: for_size(s.term, model).subs(first) for s in statistics_in(e)})

@@ -1,0 +1,113 @@
+"""The likelihood, its logarithm and the score."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.notation import Notation, applied, equal, partial
+from symstat.core.statistics import Indicator
+from symstat.core.step import Status, Step, say
+from symstat.likelihood.averages import for_size
+from symstat.likelihood.decomposition import decompose, log_density, log_likelihood, over_sample, slope
+from symstat.likelihood.direct import direct_log_likelihood
+from symstat.likelihood.products import joint_density
+from symstat.likelihood.trials import trials
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_likelihood
+from symstat.results.theorem import theorem, undecided
+
+ELL = Notation(r"\ell", "ℓ")
+_LOGLIK, _SCORE = "Log-likelihood", "Score"
+
+
+def ell_of(model: Declaration) -> Notation:
+    return applied(r"\ell", "ℓ", *model.params)
+
+
+def likelihood_steps(model: Declaration) -> Iterator[Step]:
+    """From the density to ℓ."""
+    ell, ends = for_size(log_likelihood(model), model), decompose(model).ends
+    product = for_size(sp.Mul(joint_density(model), *(Indicator(end.condition) for end in ends)), model)
+    likelihood = applied("L", "L", *model.params)
+    if model.size == 1:
+        yield say("With one observation, the likelihood is its density:", equal(likelihood, product), detail=True)
+    else:
+        yield say(
+            "The observations are independent, so the likelihood is the product of their densities:",
+            equal(likelihood, product),
+            detail=True,
+        )
+    if ends:
+        conditions = tuple(for_size(end.condition, model) for end in ends)
+        yield say(
+            "The likelihood is positive only if the support holds all the data: {c}. There, take logarithms:",
+            equal(ell_of(model), ell),
+            c=conditions,
+        )
+    else:
+        yield say("Take logarithms:", equal(ell_of(model), ell))
+
+
+@theorem(_LOGLIK)
+def loglik(model: Declaration) -> Derivation:
+    """ℓ with all its constants. Where the data lie beyond a moving end it is -∞."""
+    ell, bed = log_likelihood(model), trials(model)
+    direct = direct_log_likelihood(model, bed.values, bed.sample)
+    if not _agree(bed(ell), direct, 1e-7):
+        return undecided(_LOGLIK, say("The expanded logarithm did not agree with the density, so it is not shown."))
+    if ends := decompose(model).ends:
+        ell = sp.Piecewise((ell, sp.And(*(end.condition for end in ends))), (-sp.oo, True), evaluate=False)
+
+    def argument() -> Iterator[Step]:
+        *first, last = likelihood_steps(model)
+        yield from first
+        yield replace(last, result=True)
+
+    return Derivation(_LOGLIK, _status(ell), for_size(ell, model), argument, of_likelihood(model), label=ell_of(model))
+
+
+def _status(e: sp.Basic) -> Status:
+    return "implicit" if e.has(sp.Integral, sp.Sum) else "closed"
+
+
+def _agree(ours: np.ndarray, direct: np.ndarray, tolerance: float) -> bool:
+    """Rounding spoils the unexpanded density at a few extreme trials, but a wrong formula fails at most."""
+    usable = np.isfinite(direct)
+    return bool(usable.any() and np.isclose(ours[usable], direct[usable], rtol=tolerance, atol=tolerance).mean() > 0.85)
+
+
+@remembered
+def score_of(model: Declaration, param: sp.Symbol) -> sp.Expr:
+    """∂ℓ/∂θ in sample sums, away from kinks and jumps."""
+    return over_sample(slope(log_density(model), param), model.size)
+
+
+@theorem(_SCORE)
+def score(model: Declaration) -> Derivation:
+    """The gradient of ℓ: one expression, or a column for several parameters."""
+    if whole := [r.symbol for r in model.param_ranges if r.discrete]:
+        reason = say("The parameter {p} takes only separate values, so {l} has no derivative in it.", p=whole[0], l=ELL)
+        return Derivation(_SCORE, "nonexistent", None, (reason,), of_likelihood(model))
+    bed, scores = trials(model), [score_of(model, p) for p in model.params]
+    for p, derivative in zip(model.params, scores, strict=True):
+        h = 1e-6 * np.maximum(abs(bed.values[p]), 1e-2)
+        up, down = (direct_log_likelihood(model, bed.values | {p: bed.values[p] + d}, bed.sample) for d in (h, -h))
+        with np.errstate(invalid="ignore"):
+            if not _agree(bed(derivative), (up - down) / (2 * h), 1e-3):
+                return undecided(_SCORE, say("The derivative did not agree with differences of {l}.", l=ELL))
+    scores = [for_size(s, model) for s in scores]
+
+    def argument() -> Iterator[Step]:
+        yield from likelihood_steps(model)
+        rough = log_density(model).atoms(sp.Abs, Indicator, sp.Max, sp.Min)
+        where = ", away from its kinks" if any(part.free_symbols & set(model.params) for part in rough) else ""
+        lines = (equal(partial(ELL, p), s) for p, s in zip(model.params, scores, strict=True))
+        yield say("The score is the derivative of {l}" + where + ":", *lines, l=ELL, result=True)
+
+    value = scores[0] if len(scores) == 1 else sp.ImmutableMatrix(scores)
+    conditions = tuple(for_size(end.condition, model) for end in decompose(model).ends)
+    label = applied("U", "U", *model.params)
+    return Derivation(_SCORE, _status(value), value, argument, of_likelihood(model), conditions, label=label)

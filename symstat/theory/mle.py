@@ -1,0 +1,213 @@
+"""The maximum likelihood estimator, with the argument that it is a maximum."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.logs import split_logs
+from symstat.calculus.tidy import tidy
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.notation import Notation, chain, equal, hat, partial
+from symstat.core.step import Step, say
+from symstat.likelihood.averages import Atoms, for_size, statistics_in
+from symstat.likelihood.decomposition import decompose, log_likelihood
+from symstat.numerics.data import Sample
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_sample
+from symstat.results.theorem import theorem
+from symstat.theory.loglik import ELL, ell_of, likelihood_steps, score_of
+from symstat.theory.mle_check import conditions_for, is_maximum
+from symstat.theory.mle_edges import at_a_kink, at_an_end, between_ends, ends_of
+from symstat.theory.mle_roots import CONCAVE, at_a_root, at_an_angle, by_mean_values, complicates, is_idle
+from symstat.theory.mle_search import Search, Stage
+from symstat.theory.mle_unbounded import why_unbounded
+
+TITLE = "Maximum likelihood"
+
+
+def _next_stage(search: Search) -> Stage | None:
+    """The rules in order. Of the roots, one that is free of other parameters comes first, and one with a radical last."""
+    for rule in (at_an_end, at_a_kink, at_an_angle):
+        for p in search.remaining:
+            if stage := rule(search, p):
+                return stage
+    if stage := between_ends(search):
+        return stage
+    stages = []
+    for p in search.remaining:
+        if stage := at_a_root(search, p):
+            if not stage.values[p].free_symbols & set(search.remaining):
+                return stage
+            stages.append(stage)
+    stages.sort(key=lambda stage: (complicates(search, stage), not stage.safe, sp.count_ops(*stage.values.values())))
+    if stages and not complicates(search, stages[0]):
+        return stages[0]
+    return by_mean_values(search) or next(iter(stages), None)
+
+
+@remembered
+def searched(model: Declaration) -> Search:
+    """As far as the likelihood can be maximised by formula."""
+    start = Search(model, Atoms(model))
+    for search in (start, Search(model, start.atoms, clip=False)):
+        while search.remaining and (stage := _next_stage(search)):
+            search = search.after(stage)
+        if search.remaining or is_maximum(model, search.solved):
+            return search
+    return start
+
+
+@remembered
+def _profiled(model: Declaration) -> Search:
+    """The search up to its first value that could leave the parameter space."""
+    full = searched(model)
+    search = Search(model, full.atoms)
+    for stage in full.stages:
+        if not stage.safe:
+            return search
+        search = search.after(stage)
+    return full
+
+
+def profile(model: Declaration) -> dict[sp.Symbol, sp.Expr]:
+    """The best value of some parameters, in terms of statistics and the others. For a closed MLE, that is all of them."""
+    search = searched(model)
+    return dict((_profiled(model) if search.remaining else search).solved)
+
+
+def idle_parameters(model: Declaration) -> tuple[sp.Symbol, ...]:
+    """The parameters along which the maximised likelihood is flat."""
+    search = searched(model)
+    return tuple(p for p in search.remaining if is_idle(search, p))
+
+
+@theorem(TITLE)
+def mle(model: Declaration) -> Derivation:
+    """A dict from each parameter to its estimator or, if that has no closed form, to the equation that it solves."""
+    search = searched(model)
+    label = tuple(map(hat, model.params))
+    if not search.remaining:
+        return _closed(search)
+    if reason := why_unbounded(model):
+        return Derivation(TITLE, "nonexistent", None, lambda: (*likelihood_steps(model), reason), of_sample(model))
+    if idle := idle_parameters(model):
+        return Derivation(TITLE, "nonexistent", None, lambda: ridge_steps(search, idle), of_sample(model))
+    equations = {p: _equation(search, p) for p in search.remaining}
+    value = {p: for_size(equations[p] if p in equations else search.solved[p], model) for p in model.params}
+
+    def solver(values: Mapping[sp.Symbol, Any], sample: Sample) -> np.ndarray:
+        from symstat.likelihood.maximize import maximize
+
+        return maximize(model, sample, {s: values[s] for s in model.known if s in values}, profile(model)).estimates
+
+    return Derivation(
+        TITLE, "implicit", value, lambda: _implicit_steps(search, value), of_sample(model), label=label, solver=solver
+    )
+
+
+def _closed(search: Search) -> Derivation:
+    model = search.model
+    estimates = {p: search.solved[p] for p in model.params}
+    value = {p: for_size(e, model) for p, e in estimates.items()}
+    conditions = tuple(for_size(c, model) for c in conditions_for(model, estimates))
+    remarks = tuple(remark for stage in search.stages for remark in stage.remarks)
+
+    def argument() -> Iterator[Step]:
+        yield from stage_steps(search)
+        yield say(
+            "The maximum likelihood estimator is therefore",
+            *(equal(hat(p), e) for p, e in value.items()),
+            result=True,
+            random=True,
+        )
+
+    return Derivation(
+        TITLE, "closed", value, argument, of_sample(model), conditions, remarks, tuple(map(hat, model.params))
+    )
+
+
+def _has_score_equation(search: Search, p: sp.Symbol) -> bool:
+    return search.is_smooth_in(p) and not search.model.domain[p].discrete
+
+
+def stage_steps(search: Search) -> Iterator[Step]:
+    """The log-likelihood, the score equations, and each parameter that was found."""
+    model = search.model
+    yield from likelihood_steps(model)
+    stationary = [p for stage in search.stages if stage.stationary for p in stage.values]
+    smooth = [p for p in model.params if p in stationary or (p in search.remaining and _has_score_equation(search, p))]
+    lines = (chain(partial(ELL, p), "=", for_size(score_of(model, p), model), "=", 0) for p in smooth)
+    equations = (
+        [say("The score equation is" if len(smooth) == 1 else "The score equations are", *lines)] if smooth else []
+    )
+    for stage in search.stages:
+        if stage.stationary:
+            yield from equations
+            equations = []
+        yield from stage.words()
+    yield from equations
+    parts = decompose(model)
+    if parts.full_rank and not parts.ends and len(model.params) > 1 and not search.remaining:
+        yield CONCAVE
+
+
+def ridge_steps(search: Search, idle: tuple[sp.Symbol, ...]) -> Iterator[Step]:
+    yield from stage_steps(search)
+    yield say(
+        "What is left of {l} does not depend on {p}, so the likelihood has a ridge and no single maximum. The parameters "
+        "are not identified: only a function that is constant along the ridge has an MLE.",
+        l=ELL,
+        p=idle,
+    )
+
+
+def _equation(search: Search, p: sp.Symbol) -> sp.Basic:
+    """What the estimate of p satisfies: the score equation, with parameters and statistics on opposite sides if they part."""
+    model, atoms = search.model, search.atoms
+    if not _has_score_equation(search, p):
+        best = Notation(r"\max_{#0} #1", "max over #0 of #1", p, ell_of(model))
+        return sp.Eq(log_likelihood(model).xreplace(search.solved), best, evaluate=False)
+    statistics = statistics_in(search.score(p))
+    score, remaining = atoms.named(search.score(p)), set(search.remaining)
+    if not any(s.free_symbols & remaining for s in statistics):
+        if len(statistics) == 1 and (weight := score.diff(mean := atoms.named(statistics[0]))).free_symbols <= set(
+            model.domain.symbols
+        ):
+            return sp.Eq(tidy(-score.xreplace({mean: sp.S.Zero}) / weight, model.domain), statistics[0], evaluate=False)
+        data, left = sp.expand_mul(split_logs(score, atoms.domain)).as_independent(*remaining, as_Add=True)
+        if data != 0:
+            flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
+            return sp.Eq(atoms.restored(flip * left), atoms.restored(-flip * data), evaluate=False)
+    return sp.Eq(atoms.restored(_shortest(score, atoms)), 0, evaluate=False)
+
+
+def _shortest(score: sp.Expr, atoms: Atoms) -> sp.Expr:
+    return min(score, sp.expand_mul(split_logs(score, atoms.domain)), key=sp.count_ops)
+
+
+def _implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
+    model, parts = search.model, decompose(search.model)
+    yield from stage_steps(search)
+    hats = {p: hat(p) for p in model.params}
+    smooth = [p for p in search.remaining if _has_score_equation(search, p)]
+    lines = [equal(*(side.xreplace(hats) for side in value[p].args)) for p in smooth]
+    lines += [equal(hat(p), value[p].xreplace(hats)) for p in search.solved]
+    if rough := tuple(p for p in search.remaining if p not in smooth):
+        sentence = "{l} is not differentiable in {p}, so its maximum in {p} is found by a numerical search."
+        yield say(sentence + " There," * bool(lines), *lines, l=ELL, p=rough, result=bool(lines), random=True)
+        return
+    count = "one equation" if len(smooth) == 1 else "these equations"
+    opening = f"That leaves {count}," if search.solved else f"No closed form was found. The estimate satisfies {count},"
+    yield say(opening + " to be solved numerically:", *lines, result=True, random=True)
+    if parts.full_rank and not parts.ends:
+        yield CONCAVE
+    elif any(ends_of(search, p) for p in search.remaining):
+        yield say(
+            "A root is only a candidate: the maximum is the best of the roots and of the limits that the data set."
+        )
+    else:
+        yield say(
+            "A root is only a candidate: the maximum is the best of the roots and of the edges of the parameter space."
+        )

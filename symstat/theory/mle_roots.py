@@ -1,0 +1,207 @@
+"""Maxima at roots of the score: a root counts only if it is the one stationary point, and the slope turns down there."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.roots import solve_for
+from symstat.calculus.roots_system import eliminate
+from symstat.calculus.signs import sign
+from symstat.calculus.tidy import is_zero, tidy
+from symstat.core.notation import chain, equal, hat, partial
+from symstat.core.step import Step, say
+from symstat.likelihood.averages import centred, statistics_in
+from symstat.likelihood.decomposition import decompose
+from symstat.likelihood.separation import collected, summands
+from symstat.likelihood.trials import inside, trials
+from symstat.theory.loglik import ELL
+from symstat.theory.mle_edges import data_limits, ends_of
+from symstat.theory.mle_search import Search, Stage
+
+CONCAVE = say(
+    "In a full-rank exponential family {l} is strictly concave in the natural parameters, so a root is the unique maximum.",
+    l=ELL,
+)
+
+
+def _explicit_score(search: Search, p: sp.Symbol) -> sp.Expr | None:
+    """The score with its statistics named, if p is in none of them."""
+    if not search.is_smooth_in(p) or search.model.domain[p].discrete:
+        return None
+    score = search.score(p)
+    return None if any(p in s.free_symbols for s in statistics_in(score)) else search.atoms.named(score)
+
+
+def is_idle(search: Search, p: sp.Symbol) -> bool:
+    """Whether the profile likelihood does not depend on p at all."""
+    if not search.is_smooth_in(p) or ends_of(search, p) or np.any(abs(trials(search.model)(search.score(p))) > 1e-6):
+        return False
+    score = search.atoms.named(search.score(p))
+    return bool(is_zero(score, search.atoms.domain))
+
+
+def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
+    score, limits = _explicit_score(search, p), data_limits(search, p)
+    roots = None if score is None or limits is None else solve_for(score, p, search.atoms.domain)
+    if limits is None or not roots or any(root.has(sp.LambertW) for root in roots):
+        return None
+    root = _only_maximum(search, p, [search.atoms.restored(root) for root in roots])
+    if root is None:
+        return None
+    root = value = centred(root, search.atoms)
+    lows, highs = (search.fixed_limits(p, bool(upper)) + limits[upper] for upper in (0, 1))
+    if not root.free_symbols & set(search.remaining):
+        value = search.clipped(root, lows, highs)
+    elif any(limits):
+        return None
+    own = search.model.domain[p]
+    safe = (
+        value != root
+        or _stays_inside(search, p, root)
+        and not (lows or highs or own.depends_on & set(search.model.params))
+    )
+
+    def words() -> Iterator[Step]:
+        yield _solution_step(search, p, root, several=len(roots) > 1 or _has_radical(root))
+        if len(search.model.params) == 1 or not decompose(search.model).full_rank or decompose(search.model).ends:
+            yield _second_order_step(search, p, score, root)
+        if value != root:
+            yield say(
+                "{l} falls on both sides of the root, so if that is not an allowed value, the nearest allowed one is best:",
+                equal(hat(p), value),
+                l=ELL,
+            )
+
+    return Stage({p: value}, words, stationary=True, safe=safe)
+
+
+def _stays_inside(search: Search, p: sp.Symbol, root: sp.Expr) -> bool:
+    bed = trials(search.model)
+    return bool(inside([search.model.domain[p]], bed.values | {p: bed(root)}, -1e-9).all())
+
+
+def _has_radical(e: sp.Expr, params: frozenset[sp.Symbol] | None = None) -> bool:
+    """Whether e holds the root of a sum; or, given parameters, the root of anything that holds one."""
+    radicals = [power.base for power in e.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer]
+    return any(base.is_Add if params is None else base.free_symbols & params for base in radicals)
+
+
+def complicates(search: Search, stage: Stage) -> bool:
+    """Whether the stage would put the remaining parameters under a radical."""
+    return any(_has_radical(e, frozenset(search.remaining)) for e in stage.values.values())
+
+
+def _only_maximum(search: Search, p: sp.Symbol, roots: list[sp.Expr]) -> sp.Expr | None:
+    bed, score = trials(search.model), search.score(p)
+    found = []
+    for root in roots:
+        at = bed(root)
+        step = 1e-5 * np.maximum(abs(at), 1e-3)
+        before, after = bed(score, {p: at - step}), bed(score, {p: at + step})
+        allowed = inside([search.model.domain[p]], bed.values | {p: at}, 1e-4)
+        falls, rises = (before > 0) & (after < 0), (before < 0) & (after > 0)
+        if np.any(allowed & rises):
+            return None
+        if np.any(falls & (allowed | (len(roots) == 1))):
+            found.append(root)
+    return found[0] if len(found) == 1 else None
+
+
+def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, several: bool) -> Step:
+    result = equal(p if root.free_symbols & set(search.remaining) else hat(p), root)
+    earlier = tuple(q for q in search.solved if q in search.kernel.diff(p).free_symbols)
+    subject = "it" if len(search.model.params) == 1 else "the equation for {p}"
+    opening = "Put in the value of {q}, and solve " if len(earlier) == 1 else "Put in the values of {q}, and solve "
+    ending = ". Only one root can lie in the parameter space:" if several else ":"
+    return say((opening if earlier else "Solve ") + subject + ending, result, p=p, q=earlier)
+
+
+def _second_order_step(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Expr) -> Step:
+    atoms, size = search.atoms, search.model.size
+    curvature = score.diff(p)
+    profiled = any(p in e.free_symbols for e in search.solved.values())
+    if not profiled and sign(curvature, atoms.domain) == -1:
+        shown = chain(partial(ELL, p, p), "=", atoms.restored(sp.expand_mul(size * curvature)), "<", 0)
+        return say("This is the maximum, because {l} is concave in {p}:", shown, l=ELL, p=p)
+    named_root = atoms.named(root)
+    at_root = tidy(curvature.xreplace({p: named_root}), atoms.domain) if sp.count_ops(named_root) < 6 else None
+    if not profiled and at_root is not None and sign(at_root, atoms.domain) == -1:
+        shown = chain(partial(ELL, p, p), "=", atoms.restored(size * at_root), "<", 0)
+        return say("This is the maximum, because it is the only stationary point, and there", shown)
+    return say("This is the maximum, because the score is positive to its left and negative to its right.")
+
+
+def at_an_angle(search: Search, p: sp.Symbol) -> Stage | None:
+    """A cos p + B sin p is greatest in the direction of (A, B)."""
+    r = search.model.domain[p]
+    score = _explicit_score(search, p) if r.high - r.low == 2 * sp.pi and not ends_of(search, p) else None
+    parts = {} if score is None else collected(summands(score, {p}))
+    if set(parts) != {sp.cos(p), sp.sin(p)}:
+        return None
+    sides = [sp.factor_terms(parts[sp.cos(p)]), sp.factor_terms(-parts[sp.sin(p)])]
+    scale = sides[0].as_independent(*search.atoms.symbols.values(), as_Add=False)[0]
+    direction = sign(scale, search.atoms.domain)
+    if not direction:
+        return None
+    b, a = (search.atoms.restored(direction * side / scale) for side in sides)
+    angle = sp.atan2(b, a) if r.low == -sp.pi else r.low + sp.Mod(sp.atan2(b, a) - r.low, 2 * sp.pi)
+
+    def words() -> Iterator[Step]:
+        yield say(
+            "{l} depends on {p} only through a positive multiple of {w}, which is greatest in the direction of the point {v}:",
+            equal(hat(p), angle),
+            l=ELL,
+            p=p,
+            w=a * sp.cos(p) + b * sp.sin(p),
+            v=sp.Tuple(a, b),
+        )
+
+    return Stage({p: angle}, words, stationary=True)
+
+
+def by_mean_values(search: Search) -> Stage | None:
+    """In a full-rank family, the score equations say that each statistic equals its expectation."""
+    model, atoms, remaining = search.model, search.atoms, search.remaining
+    parts = decompose(model)
+    if len(remaining) < 2 or not parts.full_rank or parts.rest != 0 or any(ends_of(search, p) for p in remaining):
+        return None
+    scores = [_explicit_score(search, p) for p in remaining]
+    if any(score is None or score.has(sp.polygamma) for score in scores):
+        return None
+    means = list(dict.fromkeys(atoms.named(s) for p in remaining for s in statistics_in(search.score(p))))
+    expectations = _linear_solution(scores, means) if len(means) == len(remaining) else None
+    if expectations is None:
+        return None
+    expectations = [tidy(e, model.domain) for e in expectations]
+    bed, found = trials(model), []
+    for branch in eliminate([e - mean for e, mean in zip(expectations, means, strict=True)], remaining, atoms.domain):
+        if branch.left:
+            return None
+        values = {p: atoms.restored(branch.solution[p]) for p in remaining}
+        point = search.point(bed, {p: bed(e) for p, e in values.items()})
+        solves = np.all([abs(bed(search.score(p), point)) < 1e-7 for p in remaining], axis=0)
+        if np.any(solves & inside(model.param_ranges, point, 1e-6)):
+            found.append(values)
+    if len(found) != 1:
+        return None
+    values = {p: centred(e, atoms) for p, e in found[0].items()}
+
+    def words() -> Iterator[Step]:
+        yield say(
+            "The equations for {p} are linear in the statistics. Rearranged, they match each statistic with a function of the parameters:",
+            *(equal(e, atoms.restored(mean)) for e, mean in zip(expectations, means, strict=True)),
+            p=remaining,
+        )
+        yield say("These have one solution in the parameter space:", *(equal(hat(p), e) for p, e in values.items()))
+
+    return Stage(values, words, stationary=True)
+
+
+def _linear_solution(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[sp.Expr] | None:
+    matrix = sp.Matrix(equations).jacobian(unknowns)
+    if matrix.free_symbols & set(unknowns):
+        return None
+    solutions = sp.linsolve((matrix, -sp.Matrix(equations).xreplace(dict.fromkeys(unknowns, sp.S.Zero))), unknowns)
+    solution = list(next(iter(solutions), ()))
+    return solution if solution and not any(e.free_symbols & set(unknowns) for e in solution) else None

@@ -1,0 +1,93 @@
+"""Maximising the likelihood one parameter at a time, and what is known after each."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.signs import decide
+from symstat.core.declaration import Declaration
+from symstat.core.statistics import Indicator
+from symstat.core.step import Step
+from symstat.likelihood.averages import Atoms, average
+from symstat.likelihood.decomposition import decompose, log_density, slope
+from symstat.likelihood.trials import Trials, Values, trials
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Some parameters at their best values, for fixed values of those that are still left, and the reason."""
+
+    values: Mapping[sp.Symbol, sp.Expr]
+    words: Callable[[], Iterable[Step]]
+    # Whether the values solve score equations, with no limit in the way.
+    stationary: bool = False
+    # Whether the values lie in the parameter space whatever the remaining parameters are.
+    safe: bool = True
+    remarks: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Search:
+    """`solved` gives the parameters that are dealt with, in terms of statistics and the remaining ones."""
+
+    model: Declaration
+    atoms: Atoms
+    clip: bool = True
+    stages: tuple[Stage, ...] = ()
+    solved: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    scores: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+
+    @property
+    def remaining(self) -> tuple[sp.Symbol, ...]:
+        return tuple(p for p in self.model.params if p not in self.solved)
+
+    @cached_property
+    def kernel(self) -> sp.Expr:
+        """The part of one observation's log-density that holds the parameters."""
+        parts, plain = decompose(self.model), log_density(self.model)
+        if plain.has(Indicator) or parts.kernel.has(Indicator):
+            return parts.kernel
+        return plain.as_independent(*self.model.params, as_Add=True)[1]
+
+    def is_smooth_in(self, p: sp.Symbol) -> bool:
+        rough = self.kernel.atoms(sp.Abs, Indicator, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.sign, sp.Piecewise)
+        return not any(p in part.free_symbols for part in rough)
+
+    def score(self, p: sp.Symbol) -> sp.Expr:
+        """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""
+        if p not in self.scores:
+            self.scores[p] = average(slope(self.kernel, p).xreplace(self.solved), set(self.remaining), self.model)
+        return self.scores[p]
+
+    def after(self, stage: Stage) -> "Search":
+        solved = {p: e.xreplace(stage.values) for p, e in self.solved.items()}
+        solved = {p: e if e == self.solved[p] else self.atoms.tidied(e) for p, e in solved.items()}
+        return replace(self, stages=(*self.stages, stage), solved=solved | dict(stage.values), scores={})
+
+    def point(self, bed: Trials, given: Values) -> Values:
+        """The trials' parameters, with these put in and the solved ones following."""
+        return bed.values | given | {p: bed(e, given) for p, e in self.solved.items()}
+
+    def holds(self, condition: sp.Basic) -> bool:
+        """Whether an inequality in statistics is proved for all data."""
+        named = self.atoms.named(condition)
+        return named == sp.true or (named != sp.false and decide(named, self.atoms.domain) is True)
+
+    def fixed_limits(self, p: sp.Symbol, upper: bool) -> list[sp.Expr]:
+        """The end of the parameter's range, if it is fixed and the likelihood would carry on beyond it."""
+        r, bed = self.model.domain[p], trials(self.model)
+        end = r.high if upper else r.low
+        if not self.clip or end.is_infinite or end.free_symbols & set(self.model.params):
+            return []
+        with np.errstate(all="ignore"):
+            finite = np.isfinite(bed(self.score(p), {p: bed(end)}))
+        return [end] if finite.mean() > 0.9 else []
+
+    def clipped(self, value: sp.Expr, lows: Iterable[sp.Expr], highs: Iterable[sp.Expr]) -> sp.Expr:
+        """The value, moved to the nearest limit where it could pass one."""
+        lows = [low for low in lows if not self.holds(sp.Ge(value, low, evaluate=False))]
+        highs = [high for high in highs if not self.holds(sp.Le(value, high, evaluate=False))]
+        return sp.Min(sp.Max(value, *lows), *highs)
