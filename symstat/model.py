@@ -173,6 +173,9 @@ class Model:
     def interval(self, kind: str = "wald", target: Formula | None = None, level: float = 0.95) -> Derivation:
         return _f("inference.intervals.interval")(self.declaration, kind, self._read(target), level)
 
+    def monotone_likelihood_ratio(self) -> Derivation:
+        return _f("inference.most_powerful.monotone_likelihood_ratio")(self.declaration)
+
     def posterior(self, prior: Any, **options: Any) -> Derivation:
         prior = prior.declaration if isinstance(prior, Model) else prior
         return _f("inference.posterior.posterior")(self.declaration, prior, **options)
