@@ -41,8 +41,8 @@ def expression_of(variable: Variable, symbol_for: Callable[[str], sp.Expr | None
 def read_entry(entry: Any, names: dict[str, sp.Expr]) -> sp.Expr:
     """An entry of a matrix. A name not yet in `names` is a new real symbol, and is added."""
     if isinstance(entry, sp.Expr):
-        names |= {symbol.name: symbol for symbol in entry.free_symbols if symbol.name not in names}
-        return entry.xreplace({f: sp.Rational(repr(float(f))) for f in entry.atoms(sp.Float)})
+        for symbol in entry.free_symbols:
+            names.setdefault(symbol.name, symbol if symbol.is_real else sp.Symbol(symbol.name, real=True))
     if isinstance(entry, str):
         for name in words_in(entry):
             if (
@@ -124,3 +124,27 @@ def _outside_brackets(text: str, separators: str) -> list[str]:
         else:
             parts[-1] += character
     return parts
+
+
+def read_matrix(entries: Any, names: dict[str, sp.Expr], most: tuple[int, int]) -> sp.ImmutableMatrix:
+    """From a list of rows, an array, a DataFrame or a SymPy matrix. A flat list is one column."""
+    rows = entries.to_numpy(dtype=object) if hasattr(entries, "to_numpy") else entries
+    rows = rows.tolist() if hasattr(rows, "tolist") else rows
+    if isinstance(rows, str) or not isinstance(rows, Sequence) or not rows:
+        raise SymstatError('a matrix is a list of rows, such as [[1, "a"], [1, "b"]]')
+    rows = [list(row) if hasattr(row, "__len__") and not isinstance(row, str) else [row] for row in rows]
+    if len(set(map(len, rows))) != 1 or not rows[0]:
+        raise SymstatError("the rows of a matrix must all have the same number of entries")
+    if len(rows) > most[0] or len(rows[0]) > most[1]:
+        raise SymstatError(f"a matrix in exact arithmetic has at most {most[0]} rows and {most[1]} columns")
+    matrix = sp.ImmutableMatrix([[read_entry(entry, names) for entry in row] for row in rows])
+    if matrix.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
+        raise SymstatError("the entries of a matrix must be real and finite")
+    return matrix
+
+
+def read_vector(entries: Any, length: int, what: str, names: dict[str, sp.Expr]) -> sp.ImmutableMatrix:
+    vector = read_matrix(entries, names, (10**6, 10**6))
+    if len(vector) != length or 1 not in vector.shape:
+        raise SymstatError(f"{what} needs {length} entries, and has {len(vector)}")
+    return vector.reshape(length, 1)

@@ -1,7 +1,6 @@
 """t and F tests and intervals, on a fit's numbers."""
 
 import math
-import numbers
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,10 +9,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, Table, equal
 from symstat.core.step import Step, say
 from symstat.linear.elimination import independent_rows
+from symstat.linear.laws import check_level, f_tail, t_quantile, t_tail
 from symstat.linear.solution import Solution, orthogonalise
 from symstat.results.shown import Shown, cell, figure, p_cell
 
@@ -21,32 +20,6 @@ from symstat.results.shown import Shown, cell, figure, p_cell
 def ratio(top: Any, bottom: Any) -> float:
     with np.errstate(all="ignore"):
         return float(np.float64(top) / np.float64(bottom))
-
-
-def check_level(level: Any) -> None:
-    if not (isinstance(level, numbers.Real) and 0 < float(level) < 1):
-        raise SymstatError(f"a confidence level lies between 0 and 1, such as 0.95, and {level!r} does not")
-
-
-def t_quantile(level: float, df: int) -> float:
-    """The half-width of an interval, in standard errors."""
-    from scipy.special import stdtrit
-
-    check_level(level)
-    return float(-stdtrit(df, (1 - float(level)) / 2))
-
-
-def t_tail(t: Any, df: int) -> Any:
-    """The two-sided p-value."""
-    from scipy.special import stdtr
-
-    return 2 * stdtr(df, -np.abs(t))
-
-
-def f_tail(f: float, df: int, residual_df: int) -> float:
-    from scipy.special import fdtrc
-
-    return float(fdtrc(df, residual_df, f))
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,7 +16,8 @@ from symstat.linear.anova import Anova, analyse, explained
 from symstat.linear.arithmetic import read_combinations
 from symstat.linear.coding import spellings
 from symstat.linear.design import build_design
-from symstat.linear.inference import Contrast, FTest, Prediction, f_test, ratio, t_quantile, t_tail
+from symstat.linear.inference import Contrast, FTest, Prediction, f_test, ratio
+from symstat.linear.laws import t_quantile, t_tail
 from symstat.linear.solution import Solution
 from symstat.linear.solve import solve
 from symstat.results.shown import Shown

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from symstat.core.notation import Notation, Table, equal
 from symstat.core.step import Step, say
-from symstat.linear.inference import ratio, t_tail
+from symstat.linear.inference import ratio
+from symstat.linear.laws import t_tail
 from symstat.results.shown import cell, figure, p_cell
 
 if TYPE_CHECKING:
@@ -28,8 +29,9 @@ def summarise(fit: "Regression") -> Iterator[Step]:
     yield from _rows_used(fit)
     if fit.exact and fit.design.weight is None:
         from symstat.linear.estimates import worked_example
+        from symstat.linear.with_data import FromData
 
-        yield from worked_example(fit.design)
+        yield from worked_example(FromData(fit.design))
     rows = tuple(_row(name, fit.coef[name], fit.se[name], fit.df) for name in fit.names)
     yield say("The coefficients are:", Table(("Term", *_HEADER), rows))
     for factor, levels in fit.design.levels.items():

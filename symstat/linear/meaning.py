@@ -1,0 +1,85 @@
+"""What each coefficient of a formula means, and the row of the design that a new observation has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.errors import SymstatError
+from symstat.core.notation import Table
+from symstat.core.step import Step, say
+from symstat.core.symbols import Observed
+from symstat.linear.arithmetic import read_entry
+from symstat.linear.coding import CodedTerm, Levels
+from symstat.linear.formula import Variable, names_in
+
+
+def explain_coefficients(
+    terms: Sequence[CodedTerm], levels: Levels, betas: Sequence[sp.Symbol], identified: bool
+) -> Iterator[Step]:
+    names = [name for term in terms for name in term.names()]
+    if not identified:
+        yield say("The coefficients belong to these columns:", Table(tuple(betas), (tuple(names),)))
+        return
+    meanings = [_meaning(term, cell, terms, levels) for term in terms for cell in term.cells()]
+    for beta, meaning in zip(betas, meanings, strict=True):
+        yield say("{beta} is {meaning}.", beta=beta, meaning=meaning)
+
+
+def _columns_of(variable: Variable) -> set[str]:
+    return {variable.key} if variable.arithmetic is None else set(names_in(variable.arithmetic))
+
+
+def _meaning(term: CodedTerm, cell: Mapping[Variable, str], terms: Sequence[CodedTerm], levels: Levels) -> str:
+    compared = [factor for factor in term.levels if len(term.levels[factor]) < len(levels[factor])]
+    covariates = {variable for other in terms for variable in other.covariates}
+    tied = any(_columns_of(a) & _columns_of(b) for a in term.covariates for b in covariates - {a})
+    if not term.covariates:
+        phrase = "the mean response"
+    elif tied:
+        phrase = f"the coefficient of {' times '.join(v.label for v in term.covariates)} in the curve of the mean"
+    else:
+        phrase = f"the slope on {term.covariates[0].label}"
+        for variable in term.covariates[1:]:
+            phrase = f"the change for each unit of {variable.label} in {phrase}"
+    for factor in (factor for factor in term.levels if factor not in compared):
+        phrase += f" at {factor.label} = {cell[factor]}"
+    for factor in compared:
+        phrase = f"the change from {factor.label} = {levels[factor][0]} to {cell[factor]} in {phrase}"
+    # A term that holds all the variables that this one varies would add to it, unless its others are at zero.
+    varied = {*compared, *term.covariates}
+    others = [v for other in terms if varied <= set(other.term) for v in other.term if v not in term.term]
+    zeros = [f"{v.label} = {levels[v][0] if v in levels else 0}" for v in dict.fromkeys(others)]
+    if zeros:
+        return f"{phrase}, where {' and '.join(zeros)}"
+    alone = all(set(other.term) <= set(term.term) for other in terms)
+    return phrase if alone or tied else f"{phrase}, with the other variables held fixed"
+
+
+def new_values(
+    terms: Sequence[CodedTerm], covariates: Mapping[Variable, sp.Expr], levels: Levels, at: Any
+) -> sp.ImmutableMatrix:
+    """A covariate x that `at` does not give is x₀. A factor must be given."""
+    if not isinstance(at := {} if at is None else at, Mapping):
+        raise SymstatError('a new observation is a dict, such as {"x": 3, "group": "b"}')
+    columns = {symbol.name: symbol for value in covariates.values() for symbol in value.atoms(Observed)}
+    if unknown := sorted(set(at) - set(columns) - {factor.key for factor in levels}):
+        raise SymstatError(f"the model has no variable {unknown[0]!r}")
+    for factor, names in levels.items():
+        if str(at.get(factor.key)) not in names:
+            raise SymstatError(f"the new observation needs a level of {factor.key}: one of {', '.join(names)}")
+    point = {
+        symbol: read_entry(at[name], {}) if name in at else sp.Symbol(f"{name}_0", real=True)
+        for name, symbol in columns.items()
+    }
+    row = sp.ImmutableMatrix(
+        [
+            sp.Mul(*(covariates[variable].subs(point) for variable in term.covariates))
+            * int(all(str(at[factor.key]) == level for factor, level in cell.items()))
+            for term in terms
+            for cell in term.cells()
+        ]
+    ).T
+    if row.has(sp.I, sp.zoo, sp.nan):
+        raise SymstatError(f"the model's terms are not defined at {at}")
+    return row
