@@ -12,7 +12,7 @@ import sympy as sp
 from symstat.core.errors import SymstatError
 from symstat.core.statistics import Indicator, OrderStatistics, SampleStatistic
 from symstat.core.symbols import Observed
-from symstat.numerics.functions import FUNCTIONS, RELATIONS
+from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function
 from symstat.numerics.logspace import Signed, signed_log
 
 if TYPE_CHECKING:
@@ -110,7 +110,8 @@ class Walk:
             return np.asarray(e._imp_(*map(self, e.args)), dtype=float)[()]
         if isinstance(e, sp.Tuple):
             return tuple(map(self, e))
-        return self.unlisted(e)
+        function = as_function(e)
+        return self.unlisted(e) if function is None else self(function)
 
     def symbol(self, e: sp.Symbol) -> Any:
         if e in self.values:
@@ -149,7 +150,7 @@ class Walk:
         return value / np.log(self(e.args[1])) if len(e.args) > 1 else value
 
     def unlisted(self, e: sp.Basic) -> Any:
-        """A rare function, such as Meijer's G or the derivative of zeta: SymPy's own numerics, a point at a time."""
+        """A rare function, such as Meijer's G: SymPy's own numerics, a point at a time."""
         symbols = list(e.free_symbols)
 
         def at(*point: float) -> float:

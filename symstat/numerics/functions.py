@@ -31,6 +31,20 @@ class upper_ratio(sp.Function):
     """uppergamma(a, u)/gamma(a), without overflow."""
 
 
+class zeta_derivative(sp.Function):
+    """A derivative of zeta(s, a) in s. Its order is the third argument."""
+
+
+def as_function(e: sp.Basic) -> sp.Basic | None:
+    """A derivative that SymPy leaves unevaluated, as a function of the table."""
+    if isinstance(e, sp.Subs) and (inner := as_function(e.expr)) is not None:
+        return inner.xreplace(dict(zip(e.variables, e.point, strict=True)))
+    if isinstance(e, sp.Derivative) and isinstance(e.expr, sp.zeta) and set(e.variables) == {e.expr.args[0]}:
+        s, shift = (*e.expr.args, sp.S.One)[:2]
+        return zeta_derivative(s, shift, e.derivative_count)
+    return None
+
+
 @dataclass(frozen=True)
 class Function:
     """`source` is a name in NumPy, in scipy.special or in our recipes. `precise` is a name in mpmath, or takes one."""
@@ -108,6 +122,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.besselk: Function("special.kv", "besselk"),
     sp.bessely: Function("special.yv", "bessely"),
     sp.zeta: Function("zeta", "zeta"),
+    zeta_derivative: Function("zeta_derivative", lambda mp, s, a, order: mp.zeta(s, a, int(order))),
     sp.dirichlet_eta: Function("dirichlet_eta", "altzeta"),
     sp.polylog: Function("polylog", "polylog"),
     sp.lerchphi: Function("lerch_phi", "lerchphi"),

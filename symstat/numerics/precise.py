@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.core import statistics as st
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import Walk, of_whole_sample
-from symstat.numerics.functions import FUNCTIONS, RELATIONS
+from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function
 
 _BITS = (128, 256, 512, 1400)
 _FEW = 1500  # terms of a sum or a sample that are worth computing one by one
@@ -163,6 +163,8 @@ class _Precise:
         if isinstance(e, sp.Sum) and (indices := self._indices(e)) is not None:
             inner = sp.Sum(e.function, *e.limits[:-1]) if len(e.limits) > 1 else e.function
             return self._add(list(self._each(inner, [{e.limits[-1][0]: k} for k in indices])))
+        if (function := as_function(e)) is not None:
+            return self(function)
         if self.whole and e.free_symbols & self.memo.keys():
             return mp.mpf(float(Walk({s: _real(mp, self(s)) for s in e.free_symbols})(e)))
         return mp.mpf(float(self.problem.floats(e)))
@@ -175,7 +177,7 @@ class _Precise:
 
     def _capped(self, exponent: Any) -> Any:
         """mpmath would try to write out the exponent of exp(exp(10^9))."""
-        return self.mp.sign(exponent) * self.mp.ldexp(1, 2000) if self.mp.mag(exponent) > 2000 else exponent
+        return self.mp.sign(exponent) * self.mp.ldexp(1, 2000) if 2000 < self.mp.mag(exponent) < math.inf else exponent
 
     def _holds(self, condition: sp.Basic) -> bool:
         if condition.is_Relational:

@@ -108,6 +108,18 @@ def zeta(s: Any, a: Any = None) -> Any:
     return special.zeta(s, a)
 
 
+def zeta_derivative(s: Any, a: Any, order: Any) -> Any:
+    """A derivative of zeta(s, a) in s > 1: twenty terms, and Cauchy's formula on the Euler-Maclaurin remainder."""
+    s, a = np.asarray(s)[..., None], np.asarray(a)[..., None]
+    head = np.sum((-np.log(a + np.arange(20))) ** order / (a + np.arange(20)) ** s, axis=-1)
+    circle = np.minimum((s - 1) / 2, 0.25) * np.exp(2j * np.pi * np.arange(48) / 48)
+    z, end = s + circle, a + 20
+    series, rising = end / (z - 1) + 0.5, z / end
+    for j, bernoulli in enumerate(special.bernoulli(10)[2::2], 1):
+        series, rising = series + bernoulli / factorial(2 * j) * rising, rising * (z + 2 * j - 1) * (z + 2 * j) / end**2
+    return head + factorial(order) * np.mean(series * end**-z / circle**order, axis=-1).real
+
+
 def dirichlet_eta(s: Any) -> Any:
     return np.where(s == 1, np.log(2), (1 - 2.0 ** (1 - s)) * special.zeta(s))
 

@@ -10,7 +10,7 @@ from symstat.numerics.functions import expm1, log1p, lower_ratio, upper_ratio
 @lru_cache(maxsize=256)
 def stabilised(e: sp.Basic) -> sp.Basic:
     """With expm1, log1p, erfc, log-gamma and regularised gamma functions where their patterns occur."""
-    if e.is_Atom or isinstance(e, sp.Integral | sp.Sum | sp.hyper) or e.is_Relational:
+    if e.is_Atom or isinstance(e, sp.Integral | sp.Sum | sp.hyper | sp.Derivative | sp.Subs) or e.is_Relational:
         return e
     args = tuple(map(stabilised, e.args))
     e = e if args == e.args else e.func(*args)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -13,6 +13,9 @@ from symstat.core.notation import Math
 from symstat.core.step import Argument, Status, Step, steps_of
 from symstat.results.inputs import Inputs
 from symstat.results.numeric import Numeric
+
+if TYPE_CHECKING:
+    from symstat.results.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +60,18 @@ class Derivation:
         if self.status == "nonexistent":
             return Numeric(self.title, sp.nan, self.inputs)
         return Numeric(self.title, self.value, self.inputs, self.conditions, self.solver, self.outside)
+
+    def at(self, data: Any = None, /, **values: Any) -> "Derivation":
+        """The same derivation with this sample and these values put in: a worked numerical example."""
+        from symstat.results.example import worked_example
+
+        return worked_example(self, data, values)
+
+    def check(self, claim: Any) -> "Verdict":
+        """Whether someone's formula is this result. If it is not, the verdict gives a point where they differ."""
+        from symstat.results.check import check
+
+        return check(self, claim)
 
     def latex(self) -> str:
         """The worked steps, for a document that loads amsmath and amssymb."""

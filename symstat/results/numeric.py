@@ -22,11 +22,10 @@ from symstat.results.inputs import Inputs
 Given = dict[sp.Symbol, np.ndarray]
 
 
-def arranged(value: Any, params: tuple[sp.Symbol, ...] = ()) -> Any:
-    """A value as its numbers are laid out: a dict in declared order, and a single target on its own."""
+def arranged(value: Any) -> Any:
+    """A value as its numbers are laid out: a dict's in order, and a single target on its own."""
     if isinstance(value, Mapping):
-        order = [p for p in params if p in value] if value.keys() <= set(params) else value
-        value = tuple(value[key] for key in order)
+        value = tuple(value.values())
     alone = isinstance(value, tuple | list) and len(value) == 1 and not isinstance(value[0], tuple | list)
     return value[0] if alone else value
 
@@ -82,8 +81,16 @@ class Numeric:
         return model.covariates if model and self.inputs.data else ()
 
     @cached_property
+    def keys(self) -> tuple[Any, ...]:
+        """The names of the parts of a dict: parameters come in declared order."""
+        if not isinstance(self.value, Mapping):
+            return ()
+        params = self.inputs.declaration.params if self.inputs.declaration else ()
+        return tuple(p for p in params if p in self.value) if self.value.keys() <= set(params) else tuple(self.value)
+
+    @cached_property
     def layout(self) -> Any:
-        return arranged(self.value, self.inputs.declaration.params if self.inputs.declaration else ())
+        return arranged([self.value[key] for key in self.keys] if self.keys else self.value)
 
     @cached_property
     def support_moves(self) -> set[sp.Symbol]:
@@ -101,8 +108,7 @@ class Numeric:
 
     @cached_property
     def _by_name(self) -> dict[str, sp.Symbol]:
-        model = self.inputs.declaration
-        symbols = (*(model.domain.symbols if model else ()), *self.inputs.symbols)
+        symbols = (*self.inputs.domain.symbols, *self.inputs.symbols)
         return {name: s for s in symbols for name in (s.name, python_name(s))}
 
     def bind(self, args: tuple[Any, ...], keywords: Mapping[str, Any]) -> tuple[Given, Sample | None]:

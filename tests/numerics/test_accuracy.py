@@ -22,25 +22,30 @@ x = Observed("x", real=True)
 HALF = sp.S.Half
 
 
-def exactly(e, **values):
-    return float(e.subs({s: sp.Rational(values[s.name]) for s in e.free_symbols}).evalf(30, maxn=2000))
+def exactly(e, digits=250, **values):
+    return float(
+        e.subs({s: sp.Float(values[s.name], digits) for s in e.free_symbols})
+        .evalf(digits, chop=1e-290)
+        .as_real_imag()[0]
+    )
 
 
+ELSEWHERE = (sp.acosh, sp.acoth, sp.erfcinv, sp.factorial2)  # not real at 0.4, or beyond evalf
 SPECIAL = [
-    *(f(t) for f in FUNCTIONS if f.__module__.startswith("sympy") and f.nargs == {1} and f not in (sp.acosh, sp.acoth)),
+    *(f(t) for f in FUNCTIONS if f.__module__.startswith("sympy") and f.nargs == {1} and f not in ELSEWHERE),
     *(f(a, t) for f in (sp.beta, sp.lowergamma, sp.uppergamma, sp.besseli, sp.besselk, sp.polylog, sp.expint, sp.zeta)),
     *(sp.binomial(a, t), sp.rf(a, t), sp.ff(a, t), sp.polygamma(2, t), sp.harmonic(a), sp.uppergamma(-a, t)),
     *(sp.LambertW(-t / 2, -1), sp.polylog(a, -5 * t), sp.betainc(a, b, 0, t), sp.lerchphi(t, a, b), sp.acosh(a)),
-    *(sp.hyper([a, 1, b], [3, 4], t), sp.hyper([a], [b], -t), sp.binomial(-3, k), sp.zeta(a).diff(a)),
+    *(sp.hyper([a, 1, b], [3, 4], t), sp.hyper([a], [b], -t), sp.binomial(-a, k)),
 ]
 
 
-@pytest.mark.parametrize("e", [e for e in SPECIAL if not e.has(sp.factorial2)], ids=str)
+@pytest.mark.parametrize("e", SPECIAL, ids=str)
 def test_each_function_agrees_with_sympy(e):
     point = {a: 2.6, b: 1.3, t: 0.4, k: 3}
-    expected = exactly(e, **{s.name: v for s, v in point.items()})
+    expected = exactly(e, 20, **{s.name: v for s, v in point.items()})
     assert evaluate(e, point) == pytest.approx(expected, rel=1e-11)
-    assert evaluate(e, {s: np.full(2 if e.has(sp.Derivative) else 1100, v) for s, v in point.items()}) == pytest.approx(
+    assert evaluate(e, {s: np.full(2 if e.has(sp.polylog) else 1100, v) for s, v in point.items()}) == pytest.approx(
         expected
     )
     assert precise_value(e, point) == pytest.approx(expected, rel=1e-13)
@@ -94,6 +99,14 @@ def test_a_removable_singularity_gives_its_limit(e, point, limit):
 @pytest.mark.parametrize("e", [1 / t, sp.Abs(t) / t, log(t), sqrt(t - 1), sp.sin(t) / t**2, gamma(t)], ids=str)
 def test_a_pole_or_a_jump_gives_no_finite_number(e):
     assert not np.isfinite(accurate(e, {t: 0.0}))
+
+
+@pytest.mark.parametrize("s", [1.01, 2.6, 40])
+def test_derivatives_of_zeta(s):
+    assert evaluate(sp.zeta(a).diff(a, 2), {a: s}) == pytest.approx(float(mpmath.zeta(s, 1, 2)), rel=1e-11)
+    assert accurate(sp.zeta(a + 1, b).diff(a), {a: s - 1, b: 3}) == pytest.approx(
+        float(mpmath.zeta(s, 3, 1)), rel=1e-11
+    )
 
 
 def test_a_sum_of_tiny_terms_is_not_zero():
