@@ -3,7 +3,7 @@
 import math
 import operator
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
@@ -46,6 +46,14 @@ def precise_value(e: sp.Expr, values: Mapping[sp.Symbol, float], sample: Sample 
     return nearer if math.isclose(near, nearer) and math.isclose(near, other_side) else math.nan
 
 
+def unrounded(formulas: Sequence[sp.Expr], values: Mapping[sp.Symbol, Any]) -> list[Any]:
+    """mpmath numbers in and out, at 256 bits; nan where a formula is complex or has a pole."""
+    mp = context()
+    mp.prec = _BITS[1]
+    walk = _Precise(mp, _Problem({s: float(v) for s, v in values.items()}, None), values)
+    return [_real(mp, walk.or_nan(e)) for e in formulas]
+
+
 def _moved(values: Mapping[sp.Symbol, float], by: float) -> dict[sp.Symbol, Any]:
     """Each value moves by its own multiple, so that a = b is left too."""
     mp = context()
@@ -59,10 +67,7 @@ def _settled(e: sp.Expr, problem: "_Problem", values: Mapping[sp.Symbol, Any], p
     for bits in precisions:
         mp.prec = bits
         walk = _Precise(mp, problem, values)
-        try:
-            value = _real(mp, walk(e))
-        except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):  # a pole, or 0/0
-            value = math.nan
+        value = float(_real(mp, walk.or_nan(e)))
         trusted = walk.cancelled < bits - 70 or bits == precisions[-1]
         if trusted and (math.isnan(value) or math.isclose(value, earlier, rel_tol=1e-14)):
             return value
@@ -70,8 +75,8 @@ def _settled(e: sp.Expr, problem: "_Problem", values: Mapping[sp.Symbol, Any], p
     return earlier
 
 
-def _real(mp: Any, value: Any) -> float:
-    return float(mp.re(value)) if abs(mp.im(value)) <= 1e-25 * abs(value) else math.nan
+def _real(mp: Any, value: Any) -> Any:
+    return mp.re(value) if abs(mp.im(value)) <= 1e-25 * abs(value) else mp.nan
 
 
 @dataclass
@@ -131,6 +136,15 @@ class _Precise:
             self.memo[e] = self.whole(e) if self.whole and of_whole_sample(e) else self._compute(e)
         return self.memo[e]
 
+    def or_nan(self, e: sp.Basic) -> Any:
+        try:
+            return self(e)
+        except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):  # a pole, or 0/0
+            return self.mp.nan
+
+    def _float(self, e: sp.Basic) -> float:
+        return float(_real(self.mp, self(e)))
+
     def _compute(self, e: sp.Basic) -> Any:
         mp = self.mp
         if e.is_Add:
@@ -166,7 +180,7 @@ class _Precise:
         if (function := as_function(e)) is not None:
             return self(function)
         if self.whole and e.free_symbols & self.memo.keys():
-            return mp.mpf(float(Walk({s: _real(mp, self(s)) for s in e.free_symbols})(e)))
+            return mp.mpf(float(Walk({s: self._float(s) for s in e.free_symbols})(e)))
         return mp.mpf(float(self.problem.floats(e)))
 
     def _add(self, terms: list[Any]) -> Any:
@@ -181,7 +195,7 @@ class _Precise:
 
     def _holds(self, condition: sp.Basic) -> bool:
         if condition.is_Relational:
-            return RELATIONS[type(condition)](*(_real(self.mp, self(side)) for side in condition.args))
+            return RELATIONS[type(condition)](*map(self._float, condition.args))
         if isinstance(condition, sp.Not):
             return not self._holds(condition.args[0])
         if isinstance(condition, sp.And | sp.Or):
@@ -189,7 +203,7 @@ class _Precise:
         return bool(self.problem.floats(condition))
 
     def _indices(self, e: sp.Sum) -> range | None:
-        low, high = (_real(self.mp, self(end)) for end in e.limits[-1][1:])
+        low, high = map(self._float, e.limits[-1][1:])
         return range(round(low), math.floor(high) + 1) if abs(high - low) < _FEW and low % 1 == 0 else None
 
     def _each(self, term: sp.Expr, points: list[dict[sp.Symbol, Any]]) -> Iterator[Any]:

@@ -143,8 +143,8 @@ def _worked(math: Math, put: Substitution) -> Math:
     for term, relation in zip(math.terms, (*math.relations, ""), strict=True):
         run.append(term)
         if relation != "=":
-            items += [item for equated in _worked_run(run, put) for item in (equated, "=")][:-1] + [relation]
-            run = []
+            items += [item for equated in _worked_run(run, put) for item in (equated, "=")]
+            items[-1], run = relation, []
     return chain(*items[:-1]) if len(items) > 2 else items[0]
 
 

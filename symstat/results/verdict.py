@@ -10,7 +10,7 @@ from symstat.core.step import Step
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """True if the claim is right. If not, `point` has the values, and any sample, at which it differs from the result."""
+    """True if the claim is right. If not, `point` has the values and sample at which it differs from the result."""
 
     right: bool
     steps: tuple[Step, ...]
