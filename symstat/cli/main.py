@@ -10,6 +10,7 @@ import typer
 
 import symstat
 from symstat.cli.build import build_command
+from symstat.cli.check import check_command
 from symstat.cli.derive import derive_command
 from symstat.cli.listing import list_command
 from symstat.cli.ols import ols_command
@@ -26,6 +27,8 @@ app = typer.Typer(
 )
 app.command("list")(list_command)
 app.command("derive")(derive_command)
+# A claim may start with a minus sign.
+app.command("check", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(check_command)
 app.command("build")(build_command)
 app.command("ols")(ols_command)
 

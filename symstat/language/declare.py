@@ -37,7 +37,7 @@ def declare(
         raise ModelError(f"a model's name is text, and not {name!r:.60}")
     observed = [Observed(written, real=True) for written in read_names(variables, "variables")]
     texts = as_texts(params, "params"), as_texts(known, "known"), as_texts(covariates, "covariates")
-    _check_names([s.name for group in texts for text in group for s in subjects_in(text)], observed)
+    check_names([s.name for group in texts for text in group for s in subjects_in(text)], observed)
     constants = read_constants(*texts)
     for fixed in (r for r in constants.params if r.is_point):
         raise ModelError(f"{fixed.symbol} has only one value, so it is no parameter: put it in known")
@@ -65,7 +65,8 @@ def read_names(given: Any, what: str) -> list[str]:
     return found
 
 
-def _check_names(constants: list[str], variables: list[Observed]) -> None:
+def check_names(constants: list[str], variables: Sequence[Observed]) -> None:
+    """Refuse names that could be confused with a keyword or with the observation."""
     for name in (*constants, *(v.name for v in variables)):
         if name in _KEYWORDS:
             raise ModelError(f"{name!r} is a keyword of numeric and fit, so rename it, say to {name}_0")

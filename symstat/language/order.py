@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.calculus.signs import is_nonnegative, is_positive
 from symstat.core.domain import Domain, Range
 
 
@@ -17,9 +18,7 @@ def precedes(first: sp.Expr, second: sp.Expr, domain: Domain, strictly: bool) ->
     settled = gap.is_positive if strictly else gap.is_nonnegative
     if settled is not None or (gap.is_Symbol and gap in domain and not domain[gap].depends_on):
         return bool(settled)
-    from symstat.calculus.signs import is_nonnegative, is_positive
-
-    return bool((is_positive if strictly else is_nonnegative)(gap, domain))
+    return is_positive(gap, domain) if strictly else is_nonnegative(gap, domain)
 
 
 def assumptions(found: Range, domain: Domain) -> dict[str, bool]:
