@@ -36,6 +36,11 @@ def _moments(layout: Layout, weights: Any) -> tuple[sp.Expr, sp.Expr]:
     return layout.tidy(scalar(weights * layout.solution)), scalar(layout.spread(weights))
 
 
+def _root(square: sp.Expr) -> sp.Expr:
+    """SymPy would look for square factors in a fraction of any length."""
+    return square.evalf(30) ** sp.S.Half if square.is_Rational and square.q > 10**30 else sp.sqrt(square)
+
+
 def _law(layout: Layout, weights: Any) -> Iterator[Step]:
     yield write(
         "Let the errors be normal. An estimable $c′β$ has the estimator $c′β̂$, which is linear in $y$, so",
@@ -87,7 +92,7 @@ def t_test(layout: Layout, hypothesis: Any = None) -> Claim:
     if obstacle := _obstacle(layout, weights) or (_NO_SCATTER if layout.rss == 0 else None):
         return obstacle
     estimate, spread = _moments(layout, weights)
-    value = (estimate - constant) / sp.sqrt(spread * layout.rss / layout.df)
+    value = (estimate - constant) / _root(spread * layout.rss / layout.df)
 
     def argument() -> Iterator[Step]:
         yield from _law(layout, weights)
@@ -114,7 +119,7 @@ def _all_slopes(layout: Layout) -> tuple[Any, Any]:
     """The estimable functions that leave out the intercept."""
     rows = sp.ImmutableMatrix(layout.reduced.echelon[1 - layout.first : layout.rank, :])
     if not rows.rows:
-        raise SymstatError("the model has only an intercept, so name the hypothesis to test")
+        raise SymstatError("the model has no slopes, so name the hypothesis to test")
     return rows, sp.ImmutableMatrix.zeros(rows.rows, 1)
 
 
@@ -190,7 +195,7 @@ def _interval(layout: Layout, weights: Any, level: float, new: bool) -> Claim:
         return obstacle
     estimate, spread = _moments(layout, weights)
     quantile = StudentQuantile(layout.df, (1 + sp.Rational(str(level))) / 2)
-    half = quantile * sp.sqrt(layout.rss / layout.df * (int(new) + spread))
+    half = quantile * _root(layout.rss / layout.df * (int(new) + spread))
 
     def argument() -> Iterator[Step]:
         yield from _law(layout, weights)

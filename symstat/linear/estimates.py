@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.core.notation import Notation, hat, partial
+from symstat.core.notation import Notation, chain, hat, partial
 from symstat.core.statistics import SampleSum
 from symstat.core.step import Step, say
-from symstat.linear.board import eq, typed, write
+from symstat.linear.board import eq, in_order, typed, write
 from symstat.linear.general import BETA
 from symstat.linear.layout import Layout, Trial
 from symstat.linear.result import Arbitrary, Claim, result
@@ -29,6 +29,11 @@ def _equations(layout: Layout) -> tuple[sp.Eq, ...]:
     return tuple(sp.Eq(left, right, evaluate=False) for left, right in sides)
 
 
+def _as_written(layout: Layout) -> Iterator[Any]:
+    for row, right in zip(layout.gram.tolist(), layout.moment, strict=True):
+        yield chain(in_order(map(sp.Mul, row, layout.betas)), "=", right)
+
+
 def _differentiate(layout: Layout) -> Iterator[Step]:
     if isinstance(layout, Sums):
         yield from _differentiate_sums(layout)
@@ -42,11 +47,11 @@ def _differentiate(layout: Layout) -> Iterator[Step]:
     if layout.concrete:
         yield say("Here", eq("X′X", layout.gram), eq("X′y", layout.moment))
         if layout.width <= 2 * _MOST_WRITTEN:
-            yield say("So the equations are", *_equations(layout), result=True)
+            yield say("So the equations are", *_as_written(layout), result=True)
 
 
 def _differentiate_sums(layout: Sums) -> Iterator[Step]:
-    error = layout.response - layout.mean_response
+    error = in_order([layout.response, *(-term for term in layout.mean_terms)])
     yield say(
         "Least squares chooses the coefficients to make the sum of squared errors least:", eq(_SSE, SampleSum(error**2))
     )
@@ -65,7 +70,7 @@ def _differentiate_sums(layout: Sums) -> Iterator[Step]:
     )
     yield write(
         "At a minimum each derivative is zero. Sum term by term, to get the normal equations $X′Xβ = X′y$:",
-        *_equations(layout),
+        *_as_written(layout),
         result=True,
     )
 

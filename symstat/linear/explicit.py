@@ -137,7 +137,7 @@ class Explicit(Layout):
 
     @cached_property
     def squares(self) -> Any:
-        correction = self.centred * self.totals[1] ** 2 / self.size
+        correction = int(self.centred) * self.totals[1] ** 2 / self.size
         return neat(self.totals[2] - correction), neat(self.solution.dot(self.moment) - correction)
 
     def spread(self, weights: Any) -> Any:

@@ -145,17 +145,20 @@ def _read_prior(layout: Explicit, mean: Any, covariance: Any) -> tuple[Any, Any,
 
 
 @result("The posterior under a normal prior")
-def posterior(layout: Layout, mean: Any = None, covariance: Any = None) -> Claim:
+def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: Any = None) -> Claim:
     conditions: tuple[sp.Basic, ...] = ()
+    variance = SIGMA2 if sigma2 is None else read_entry(sigma2, dict(layout.symbols))
+    if variance.is_positive is False:
+        raise SymstatError(f"the error variance must be positive, not {sigma2}")
     if isinstance(layout, Explicit):
         own: Layout = layout
         centre, prior, conditions = _read_prior(layout, mean, covariance)
-        spread = inverse(layout.gram / SIGMA2 + inverse(prior))
+        spread = inverse(layout.gram / variance + inverse(prior))
     else:
         own, centre, prior = General(), sp.MatrixSymbol("m_0", WIDTH, 1), sp.MatrixSymbol("V_0", WIDTH, WIDTH)
-        spread = sp.Inverse(own.gram / SIGMA2 + prior.I)
+        spread = sp.Inverse(own.gram / variance + prior.I)
     inverted = inverse(prior) if own.concrete else prior.I
-    location = own.tidy(spread * (own.moment / SIGMA2 + inverted * centre))
+    location = own.tidy(spread * (own.moment / variance + inverted * centre))
 
     def argument() -> Iterator[Step]:
         yield write(
@@ -176,14 +179,20 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None) -> Claim
             result=not own.concrete,
         )
         if own.concrete:
-            slots = {"m": eq("m₀′", centre.T), "v": eq("V₀", prior)}
-            yield say("With {m} and {v},", eq("m₁", location), eq("V₁", spread), result=True, **slots)
+            slots = {"m": eq("m₀′", centre.T), "v": eq("V₀", prior), "s": eq(SIGMA2, variance)}
+            yield say(
+                f"With {'{s}, ' * (sigma2 is not None)}{{m}} and {{v}},",
+                eq("m₁", location),
+                eq("V₁", spread),
+                result=True,
+                **slots,
+            )
         elif layout.full_rank:
             yield write("As the prior flattens, $V₀⁻¹$ vanishes and $m₁$ becomes the least-squares estimate.")
 
     def reference(trial: Trial) -> tuple[Any, Any]:
         """The prior is p more observations, so least squares on all of them gives the posterior."""
-        root, sd = np.linalg.inv(np.linalg.cholesky(trial(prior))), np.sqrt(trial(SIGMA2))
+        root, sd = np.linalg.inv(np.linalg.cholesky(trial(prior))), np.sqrt(trial(variance))
         solver = np.linalg.pinv(np.vstack([trial.X / sd, root]))
         return solver @ np.r_[trial.y / sd, root @ trial(centre)[:, 0]], solver @ solver.T
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -116,7 +117,7 @@ class Layout(ABC):
 
     names: tuple[str, ...] = ()
     betas: tuple[sp.Symbol, ...] = ()
-    levels: Levels = {}
+    levels: Levels = MappingProxyType({})
     domain = Domain()
     size: Any
     width: Any

@@ -153,9 +153,9 @@ class LinearModel:
         """For errors with covariance σ²V."""
         return self._derive(extensions.gls, V=V)
 
-    def posterior(self, mean: Any = None, covariance: Any = None) -> Derivation:
+    def posterior(self, mean: Any = None, covariance: Any = None, sigma2: Any = None) -> Derivation:
         """The posterior mean and covariance of β, for a normal prior and a known σ²."""
-        return self._derive(extensions.posterior, mean=mean, covariance=covariance)
+        return self._derive(extensions.posterior, mean=mean, covariance=covariance, sigma2=sigma2)
 
     def expected_mean_squares(self) -> Derivation:
         return self._derive(random_effects.expected_mean_squares)

@@ -15,7 +15,7 @@ from symstat.linear.layout import SIGMA2, Layout, Trial
 from symstat.linear.result import Claim, result
 from symstat.linear.sums import Sums
 
-_MOST_WRITTEN = 4
+_MOST_WRITTEN = 2
 NO_RESIDUALS = Claim(
     None,
     lambda: [write("The rank of $X$ is $n$, so the fit is exact for every $y$ and says nothing of $σ²$.")],
@@ -211,7 +211,7 @@ def fisher(layout: Layout) -> Claim:
     def argument() -> Iterator[Step]:
         yield _LIKELIHOOD
         yield say(
-            "Its second derivatives are",
+            "The second derivatives of the normal log-likelihood are",
             typed("⟦∂²ℓ ÷ ∂β∂β′⟧ = −⟦X′X ÷ σ²⟧"),
             typed("⟦∂²ℓ ÷ ∂β∂σ²⟧ = −⟦X′ε ÷ σ⁴⟧"),
             typed("⟦∂²ℓ ÷ ∂(σ²)²⟧ = ⟦n ÷ 2σ⁴⟧ − ⟦ε′ε ÷ σ⁶⟧"),

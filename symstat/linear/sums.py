@@ -13,16 +13,19 @@ from typing import Any
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symstat.core.notation import Notation, Table, hat
+from symstat.core.notation import Accent, Notation, Table, hat
 from symstat.core.statistics import SampleMean, SampleSum
 from symstat.core.step import Step, say
 from symstat.core.symbols import Covariate
-from symstat.linear.board import eq, typed, write
+from symstat.linear.board import eq, in_order, typed, write
 from symstat.linear.columns import Column, SymbolicColumns
 from symstat.linear.formula import Formula
 from symstat.linear.general import X, Y
 from symstat.linear.layout import SIZE, Layout, Trial, coefficient_symbols, has_rank
 from symstat.linear.meaning import explain_coefficients, new_values
+
+_MOST_SHOWN = 6
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Sums(Layout):
@@ -85,9 +88,8 @@ class Sums(Layout):
     def mean(self, value: sp.Expr, g: int) -> sp.Expr:
         if not self.by_cell and self.weight == 1:
             return SampleMean(value)
-        mark = str(g + 1) if self.by_cell else "w"
-        bar = r"\bar{#0}" if value.is_Symbol and len(value.name) == 1 else r"\overline{#0}"
-        short = Notation(f"{bar}_{{{mark}}}", f"mean_{mark}(#0)", value)
+        unindexed = value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols})
+        short = Accent(r"\bar", str(g + 1) if self.by_cell else "w", unindexed)
         return self._abbreviate(short, self.total(self.groups[g].indicator * value) / self.count(g))
 
     def _tag(self, value: sp.Expr) -> str:
@@ -97,20 +99,23 @@ class Sums(Layout):
             return str(self.letters.index(value) + 1)
         return value.name if value.is_Symbol and value.name in tuple("tuvwz") else "x"
 
+    def _sum_named(self, letter: str, a: sp.Expr, b: sp.Expr, group: str = "") -> Notation:
+        pair = sorted((a, b), key=[*self.letters, self.response].index)
+        return _subscripted(letter, ("," * (len(self.letters) > 9)).join(map(self._tag, pair)), group)
+
     def product(self, a: sp.Expr, b: sp.Expr, g: int) -> sp.Expr:
         """Sab, within group g."""
-        a, b = sorted((a, b), key=[*self.letters, self.response].index)
-        tags = ("," * (len(self.letters) > 9)).join(map(self._tag, (a, b)))
-        mark = f"^{{({g + 1})}}" if self.by_cell else ""
-        short = Notation(f"S_{{{tags}}}{mark}", f"S{tags}" + f"[{g + 1}]" * self.by_cell)
         deviations = (a - self.mean(a, g)) * (b - self.mean(b, g))
+        short = self._sum_named("S", a, b, str(g + 1) * self.by_cell)
         return self._abbreviate(short, self.total(self.groups[g].indicator * deviations))
 
     def within(self, a: Column, b: Column) -> sp.Expr:
         if not self.groups:
             return self.total(self.source.times(a, b))
         shared = [g for g in range(len(self.groups)) if not self.by_cell or (a.pattern[g] and b.pattern[g])]
-        return sp.Add(*(self.product(self._letter(a), self._letter(b), g) for g in shared))
+        pair = self._letter(a), self._letter(b)
+        total = sp.Add(*(self.product(*pair, g) for g in shared))
+        return self._abbreviate(self._sum_named("W", *pair), total) if len(shared) == len(self.groups) > 1 else total
 
     def _solve(self) -> None:
         free, groups, outcome = self.free, range(len(self.groups)), self.source.column(self.response, {})
@@ -129,12 +134,14 @@ class Sums(Layout):
         self.slope_values = [sp.together(e) if self.named is None else e for e in self.scatter_inverse * self.right]
         self.slopes = sp.Matrix(len(free), 1, [self._slope(k) for k in range(len(free))])
         self.intercepts = self.means - self.centres * self.slopes
-        self.solution = sp.ImmutableMatrix(self.to_beta * self.intercepts.col_join(self.slopes))
+        self.solution = self.tidy(sp.ImmutableMatrix(self.to_beta * self.intercepts.col_join(self.slopes)))
         explained = sum(b * s for b, s in zip(self.slopes, self.right, strict=True))
         self.rss = self.within(outcome, outcome) - explained
         overall = SampleMean(self.response)
         total = SampleSum((self.response - overall * int(self.centred)) ** 2)
         between = sum(n * (mean - overall) ** 2 for n, mean in zip(self.counts, self.means, strict=True))
+        if self.by_cell:
+            between = self._abbreviate(Notation(r"\sum_g n_g(\bar{y}_g-\bar{y})^2", "Σ n_g(ȳ_g − ȳ)²"), between)
         if self.groups:
             self.squares = total if self.by_cell else self.rss + explained, between + explained
         else:
@@ -216,8 +223,8 @@ class Sums(Layout):
         return new_values(self.source.terms, self.source.covariates, self.levels, at)
 
     @property
-    def mean_response(self) -> sp.Expr:
-        return sp.Add(*(beta * column.whole for beta, column in zip(self.betas, self.columns, strict=True)))
+    def mean_terms(self) -> list[sp.Expr]:
+        return [beta * column.whole for beta, column in zip(self.betas, self.columns, strict=True)]
 
     def introduce(self) -> Iterator[Step]:
         for factor, levels in self.levels.items():
@@ -227,57 +234,51 @@ class Sums(Layout):
         yield write(
             "In each of $n$ observations the covariates are fixed. The errors are uncorrelated, with mean zero and "
             "variance $σ²$:",
-            eq(self.response, typed("#0 + ε", self.mean_response)),
+            eq(self.response, in_order([*self.mean_terms, typed("ε")])),
         )
         yield from explain_coefficients(self.source.terms, self.levels, self.betas, self.full_rank)
         row = sp.Tuple(*(column.whole for column in self.columns))
         yield write("In matrix form $y = Xβ + ε$, where $X$ has the row {row} for each observation.", row=row)
 
     def notation(self) -> Iterator[Step]:
+        if len(self.levels) > 1 and self.by_cell:
+            cells = tuple((g + 1, *cell.values()) for g, cell in enumerate(self.source.cells))
+            yield say("Number the groups:", Table(("Group", *(f.label for f in self.levels)), cells))
         if self.by_cell:
-            if len(self.levels) > 1:
-                cells = tuple((g + 1, *cell.values()) for g, cell in enumerate(self.source.cells))
-                yield say("Number the groups:", Table(("Group", *(f.label for f in self.levels)), cells))
-            yield write(
-                "Group $g$ has {n} observations, and a bar with that subscript is a mean over them.", n=_sub("n")
-            )
+            sentence = "Group $g$ has {n} observations, and a bar with that subscript is a mean over them."
+            yield write(sentence, n=_subscripted("n", "g"))
         elif self.groups and self.weight != 1:
             yield say("A bar marks a weighted mean:", eq(self.means[0], self.definitions[self.means[0]]))
-        if self.groups and (self.letters or not self.by_cell):
+        if self.groups:
             yield self._define_products()
-        elif self.by_cell:
-            yield write("Its sum of squares about that mean is {s}.", s=Notation("S_{yy}^{(g)}", "Syy[g]"))
-        if self.named is not None:
-            yield (
-                write("The matrix of these is", eq("S", self.scatter))
-                if len(self.free) < 7
-                else write("$S$ is their matrix.")
-            )
-        own = [eq(b, self.definitions[b]) for b in self.slopes if not isinstance(b, Notation)]
-        if own:
-            yield say("The slopes of the groups' own fits are", *own)
+        if self.by_cell:
+            yield write("$W$, with the same subscripts, is the total over the groups.")
+        if self.named is not None and len(self.free) <= _MOST_SHOWN:
+            yield say("The slopes' equations have the matrix", eq("S", self.scatter))
+        elif self.named is not None:
+            yield write("$S$ is the matrix of these sums, with a row and a column for each slope.")
+        if own := [eq(b, self.definitions[b]) for b in self.slopes if not isinstance(b, Notation)]:
+            yield say("Name the slopes that the groups have separately:", *own)
 
     def _define_products(self) -> Step:
         if len(self.letters) > 2:
-            listing = tuple(eq(typed("u_{#0}", j + 1), letter) for j, letter in enumerate(self.letters))
-            inside = "within group $g$ " * self.by_cell
             return write(
-                f"With {{letters}}, the sum {inside}of the products of the deviations of $uⱼ$ and $uₖ$ from their "
-                "means is {s}. The subscript $y$ stands for the response.",
-                letters=listing,
-                s=Notation("S_{jk}" + "^{(g)}" * self.by_cell, "Sjk" + "[g]" * self.by_cell),
+                f"With {{letters}}, the sum {'within group $g$ ' * self.by_cell}of the products of the deviations of "
+                "$uⱼ$ and $uₖ$ from their means is {s}. The subscript $y$ stands for the response.",
+                letters=tuple(eq(sp.Symbol(f"u_{j}"), letter) for j, letter in enumerate(self.letters, 1)),
+                s=_subscripted("S", "jk", "g" * self.by_cell),
             )
-        pairs = combinations_with_replacement([*self.letters, self.response], 2)
-        shorts = [self.product(a, b, 0) for a, b in pairs]
+        shorts = [self.product(a, b, 0) for a, b in combinations_with_replacement([*self.letters, self.response], 2)]
         start = "In group 1, and likewise in the others, the" if self.by_cell else "The"
-        return say(
-            f"{start} sums of squares and products about the means are",
-            *(eq(short, self.definitions[short]) for short in shorts),
+        what = (
+            "sums of squares and products about the means are" if self.letters else "sum of squares about the mean is"
         )
+        return say(f"{start} {what}", *(eq(short, self.definitions[short]) for short in shorts))
 
 
-def _sub(letter: str) -> Notation:
-    return Notation(f"{letter}_g", f"{letter}_g")
+def _subscripted(letter: str, tags: str, group: str = "") -> Notation:
+    text = letter + ("_" * (len(tags) == 1)) + tags.translate(_LOWERED)
+    return Notation(f"{letter}_{{{tags}}}" + f"^{{({group})}}" * bool(group), text + f"[{group}]" * bool(group))
 
 
 def determinant_of(block: sp.Matrix) -> sp.Expr:
