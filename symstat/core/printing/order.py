@@ -242,7 +242,9 @@ def _flat_factors(product: sp.Expr, board: Board) -> list[sp.Expr]:
         base, exponent = base_and_exponent(factor)
         if factor.is_Mul:
             factors += _flat_factors(factor, board)
-        elif isinstance(base, SampleMean) and not base.term.is_Symbol and exponent in (1, -1) and board.size != 1:
+        elif isinstance(base, SampleStatistic) and board.size == 1:
+            factors += _flat_factors(power(base.term, exponent), board)
+        elif isinstance(base, SampleMean) and not base.term.is_Symbol and exponent in (1, -1):
             factors += [power(SampleSum(base.term), exponent), power(board.size, -exponent)]
         else:
             factors.append(factor)
