@@ -80,15 +80,15 @@ def slides_body(contents: Contents) -> str:
                 parts += [rf"\section{{{escape(title)}}}", r"\begin{frame}[c]\sectionpage\end{frame}" + "\n"]
             continue
         if not is_open:
-            parts.append(rf"\begin{{frame}}[allowframebreaks]\frametitle{{{escape(title)}}}")
+            parts.append(rf"\begin{{frame}}[allowframebreaks=0.93]\frametitle{{{escape(title)}}}")
         string = _block(block, contents, SLIDE)
         parts.append(string + "\n" * (not string.endswith(r"\]")))
         is_open = True
     return "\n".join(parts + [r"\end{frame}"] * is_open)
 
 
-def _whole(preamble: str, contents: Contents, opening: str, body: str) -> str:
-    titles = rf"\title{{{escape(contents.title)}}}\author{{{escape(contents.author)}}}\date{{}}"
+def _whole(preamble: str, contents: Contents, author: str, opening: str, body: str) -> str:
+    titles = rf"\title{{{escape(contents.title)}}}\author{{{author}}}\date{{}}"
     parts = preamble, FITLINE, titles, contents.preamble.strip(), r"\begin{document}", opening, body, r"\end{document}"
     return "\n".join(filter(None, parts)) + "\n"
 
@@ -97,14 +97,15 @@ def article(contents: Contents) -> str:
     opening = rf"\section*{{{escape(contents.title)}}}" if contents.title else ""
     if contents.author or _is_long(contents):
         opening = r"\maketitle" + "\n{\\setlength{\\parskip}{0pt}\\tableofcontents}" * _is_long(contents)
-    return _whole(_ARTICLE_PREAMBLE, contents, opening, article_body(contents))
+    author = contents.author and rf"\parbox{{0.9\textwidth}}{{\centering {escape(contents.author)}}}"
+    return _whole(_ARTICLE_PREAMBLE, contents, author, opening, article_body(contents))
 
 
 def beamer(contents: Contents) -> str:
     opening = r"\begin{frame}[c]\titlepage\end{frame}" if contents.author or _is_long(contents) else ""
     if _is_long(contents):
-        opening += "\n" + r"\begin{frame}[allowframebreaks]\frametitle{Contents}\tableofcontents\end{frame}"
-    return _whole(_BEAMER_PREAMBLE, contents, opening, slides_body(contents))
+        opening += "\n" + r"\begin{frame}[allowframebreaks=0.93]\frametitle{Contents}\tableofcontents\end{frame}"
+    return _whole(_BEAMER_PREAMBLE, contents, escape(contents.author), opening, slides_body(contents))
 
 
 def fragment(contents: Contents) -> str:

@@ -95,5 +95,5 @@ def test_a_chain_does_not_repeat_itself():
 
 
 def test_escaping():
-    assert escape(r"50% \input{a_b} Cramér–Rao") == r"50\% \textbackslash{}input\{a\_b\} Cram\'{e}r--Rao"
+    assert escape(r"50% \a_b Cramér–Rao") == r"50\% \ensuremath{\backslash}a\_b Cram\'{e}r--Rao"
     assert escape_markdown("<b>$x$ [a](b)\n# c") == r"\<b\>\$x\$ \[a\](b) \# c"

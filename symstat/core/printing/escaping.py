@@ -17,11 +17,12 @@ _MATH = (
     {letter: "\\" + name for name, letter in reversed(GREEK.items())}
     | {sign[0]: "\\" + sign[1:] for sign in _SIGNS.split()}
     | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο−<>|", "ABEZHIKMNOPTXo-<>|", strict=True))
+    | {"\\": r"\backslash", "{": r"\lbrace", "}": r"\rbrace"}
     | {"′": "{}'", "″": "{}''", "°": r"{}^\circ", "ℝ": r"\mathbb{R}", "½": r"\frac12"}
 )
 _TEXT = (
-    {c: "\\" + c for c in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "[": "{[}", "]": "{]}"}
+    {c: "\\" + c for c in "#$%&_"}
+    | {"^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "[": "{[}", "]": "{]}"}
     | {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", '"': "''", "`": "{`}", "…": r"\dots{}"}
     | {c: f"\\{name}{{}}" for c, name in zip("ßøØłŁæÆœŒı§", "ss o O l L ae AE oe OE i S".split(), strict=True)}  # noqa: SIM905
     | {"\xa0": "~"}

@@ -1,5 +1,6 @@
 """The order and the signs in which people write sums and products. LaTeX and text both follow it."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -83,7 +84,17 @@ def _is_variable(e: sp.Basic) -> bool:
     return isinstance(e, Observed | Accent)
 
 
+def _coefficient_number(term: sp.Expr) -> tuple[str, int] | None:
+    """(β, 1) for β₁x or β̂₁x: a term that is linear in one numbered Greek coefficient."""
+    symbols = (f.parts[0] if isinstance(f, Accent) else f for f in sp.Mul.make_args(term))
+    matches = (re.fullmatch(r"([a-z]+)_?(\d+)", s.name) for s in symbols if isinstance(s, sp.Symbol))
+    found = [(m[1], int(m[2])) for m in matches if m and (m[1] in GREEK or m[1] == "b")]
+    return found[0] if len(found) == 1 else None
+
+
 def _term_rank(term: sp.Expr) -> tuple:
+    if number := _coefficient_number(term):
+        return 1.5, number
     if not has_data(term):
         group = 1
     elif _is_variable(term):
@@ -124,6 +135,12 @@ def _orientation(total: sp.Expr, board: Board) -> int:
         if first[0] == 1 and all(_is_small(t, board) for t in second):
             return sign
         if first[0].is_integer and not first[0].is_Number and all(t.is_Number for t in second) and not has_data(total):
+            return sign
+        if (
+            isinstance(second[0], SampleMean)
+            and first[0].is_Symbol
+            and first[0].name[:-1].rstrip("_") == str(second[0].term)
+        ):
             return sign
         if _is_variable(first[0]) and not any(t.is_Number or t.is_integer or _is_variable(t) for t in second):
             return sign
