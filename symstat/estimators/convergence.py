@@ -1,0 +1,183 @@
+"""Where a statistic goes as the sample grows, and its influence function: the first-order term on the way there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symstat.calculus.signs import is_nonnegative, is_positive
+from symstat.calculus.tidy import is_zero, tidy
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.notation import chain
+from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means
+from symstat.core.step import Step, say
+from symstat.estimators.forms import in_sums, masked, neat
+from symstat.estimators.limits import in_large_samples, limit_at
+from symstat.estimators.order_reductions import on_own_scale, quantile_function
+from symstat.estimators.population import population_mean
+from symstat.estimators.terms import collected
+from symstat.likelihood.averages import statistics_in
+from symstat.likelihood.support import support_domain
+
+_REASONS = {
+    SampleMean: "By the law of large numbers,",
+    SampleMedian: "The density is positive at the median of the law, so",
+    SampleMin: "Every neighbourhood of the lower end of the support has positive probability, so",
+    SampleMax: "Every neighbourhood of the upper end of the support has positive probability, so",
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A statistic tends in probability to `value`, because it tends to `function` of the statistics in `parts`."""
+
+    value: sp.Expr
+    function: sp.Expr
+    parts: dict[sp.Expr, sp.Expr] = field(default_factory=dict)
+    conditions: tuple[sp.Basic, ...] = ()
+
+    def explain(self) -> Iterator[Step]:
+        for kind, reason in _REASONS.items():
+            if found := [chain(s, "->p", value) for s, value in self.parts.items() if isinstance(s, kind)]:
+                yield say(reason, *found, random=True)
+
+
+def in_means(model: Declaration, statistic: sp.Expr) -> sp.Expr:
+    expression, meaning = masked(as_means(in_sums(model, statistic), model.size))
+    return sp.factor_terms(collected(expression, meaning)).xreplace(meaning)
+
+
+@remembered
+def limit_of(model: Declaration, statistic: sp.Expr) -> Limit | None:
+    """By the continuous mapping theorem. A single observation stays in the value, as it never settles."""
+    expression, meaning = masked(in_means(model, statistic))
+    settling = {s: part for s, part in meaning.items() if type(part) in _REASONS}
+    limits = {s: part_limit(model, part) for s, part in settling.items()}
+    found = {s: limit for s, limit in limits.items() if limit is not None}
+    if len(found) < len(limits) or model.covariates:
+        return None
+    signs = {s: sp.Dummy(positive=True) for s in found if is_positive(found[s].value, model.domain)}
+    function = in_large_samples(expression.xreplace(signs), model.size, model.domain)
+    if function is None or function.has(sp.oo, -sp.oo, sp.zoo):
+        return None
+    function = function.xreplace({positive: s for s, positive in signs.items()})
+    if any(jump.free_symbols & set(found) for jump in function.atoms(Indicator, sp.floor, sp.ceiling, sp.sign)):
+        return None
+    value = function.xreplace({s: limit.value for s, limit in found.items()})
+    if value.has(sp.nan, sp.AccumBounds):
+        return None
+    return Limit(
+        neat(value, model).xreplace(meaning),
+        function.xreplace(meaning),
+        {part: value for limit in found.values() for part, value in limit.parts.items()},
+        tuple(c for limit in found.values() for c in limit.conditions),
+    )
+
+
+@remembered
+def part_limit(model: Declaration, part: sp.Expr) -> Limit | None:
+    if isinstance(part, SampleMean):
+        return _of_a_mean(model, part)
+    scaled = on_own_scale(model, part)
+    if scaled is None:
+        return None
+    law = scaled[0]
+    if isinstance(part, SampleMedian):
+        value = _median(law)
+    else:
+        support = support_domain(law)[law.x]
+        value = support.low if isinstance(part, SampleMin) else support.high
+        reached = any(value in (piece.region[0].low, piece.region[0].high) for piece in law.pieces)
+        value = value if reached and not any(piece.density.has(Indicator) for piece in law.pieces) else None
+    return None if value is None else Limit(value, part, {part: value})
+
+
+def _of_a_mean(model: Declaration, part: SampleMean) -> Limit | None:
+    inner = [limit_of(model, s) for s in statistics_in(part.term)]
+    found = [limit for limit in inner if limit is not None and not statistics_in(limit.value)]
+    if len(found) < len(inner) or part.term.has(model.size):
+        return None
+    parts = {s: value for limit in found for s, value in limit.parts.items()}
+    term = part.term.xreplace(parts)
+    mean = population_mean(model, term)
+    if mean.status == "nonexistent" and is_nonnegative(term, support_domain(model)):
+        return Limit(sp.oo, part, parts | {part: sp.oo})
+    if mean.status in ("nonexistent", "undecided"):
+        return None
+    conditions = (*mean.conditions, *(c for limit in found for c in limit.conditions))
+    return Limit(mean.value, part, parts | {part: mean.value}, conditions)
+
+
+def _median(model: Declaration) -> sp.Expr | None:
+    """The centre of symmetry if there is one, and otherwise the quantile at one half."""
+    if model.discrete or len(model.pieces) > 1:
+        return None
+    (piece,), x = model.pieces, model.x
+    support = piece.region[0]
+    whole = support.low.is_infinite and support.high.is_infinite
+    for centre in (*model.params, *model.known, sp.S.Zero) if whole else [(support.low + support.high) / 2]:
+        mirrored = piece.density.xreplace({x: 2 * centre - x})
+        if not centre.is_infinite and is_zero(piece.density - mirrored, support_domain(model)):
+            return sp.expand(centre)
+    inverse = quantile_function(model)
+    return None if inverse is None else tidy(inverse(sp.S.Half), model.domain)
+
+
+@dataclass(frozen=True)
+class Influence:
+    """The statistic less its limit is the sample mean of `function`, less its expectation, up to o(1/√n)."""
+
+    function: sp.Expr
+    halves: tuple[sp.Expr, ...] = ()  # indicators known to have mean 1/2
+
+
+def influence_of(model: Declaration, statistic: sp.Expr) -> Influence | None:
+    """By the chain rule, from the influence of each mean, median and extreme."""
+    limit = limit_of(model, statistic)
+    if limit is None or statistics_in(limit.value) or limit.value.has(sp.oo, -sp.oo, sp.zoo):
+        return None
+    expression, meaning = masked(limit.function)
+    slopes = {part: expression.diff(s).xreplace(meaning).xreplace(limit.parts) for s, part in meaning.items()}
+    return _chained(model, sp.S.Zero, slopes)
+
+
+def _chained(model: Declaration, own: sp.Expr, slopes: dict[sp.Expr, sp.Expr]) -> Influence | None:
+    parts = [(neat(slope, model), _part_influence(model, part)) for part, slope in slopes.items()]
+    found = [(slope, part) for slope, part in parts if part is not None and not slope.has(sp.nan, sp.zoo, sp.oo)]
+    if len(found) < len(parts):
+        return None
+    function = sp.Add(own, *(slope * part.function for slope, part in found))
+    return Influence(function, tuple(half for _, part in found for half in part.halves))
+
+
+def _part_influence(model: Declaration, part: sp.Expr) -> Influence | None:
+    limit = part_limit(model, part)
+    if limit is None or limit.value.is_infinite:
+        return None
+    if isinstance(part, SampleMean):
+        return _through_a_mean(model, part, limit)
+    law, _ = on_own_scale(model, part) or (model, part)
+    if isinstance(part, SampleMedian):
+        height, below = law.pieces[0].density.xreplace({law.x: limit.value}), Indicator(part.term <= limit.value)
+        return Influence(-below / tidy(height, model.domain), (below,)) if is_positive(height, model.domain) else None
+    # An extreme closes in faster than 1/√n unless the density vanishes at least linearly at its end.
+    piece = next(p for p in law.pieces if limit.value in (p.region[0].low, p.region[0].high))
+    side = "+" if isinstance(part, SampleMin) else "-"
+    ratio = sp.oo if law.discrete else limit_at(piece.density / (law.x - limit.value), law.x, limit.value, side)
+    return Influence(sp.S.Zero) if ratio is not None and ratio.has(sp.oo, -sp.oo, sp.zoo) else None
+
+
+def _through_a_mean(model: Declaration, part: SampleMean, limit: Limit) -> Influence | None:
+    """A statistic inside the term, as in the mean of |x − x̄|, acts through the slope of the term's expectation."""
+    term, meaning = masked(part.term)
+    if meaning and (model.discrete or term.has(Indicator, sp.sign, sp.floor)):
+        return None
+    at_limit = {s: limit.parts[inner] for s, inner in meaning.items()}
+    slopes = {}
+    for s, inner in meaning.items():
+        slope = term.diff(s).replace(sp.sign, lambda z: 2 * Indicator(z > 0) - 1)
+        mean = population_mean(model, slope.xreplace(at_limit))
+        if not mean.closed:
+            return None
+        slopes[inner] = mean.value
+    return _chained(model, term.xreplace(at_limit), slopes)

@@ -1,0 +1,116 @@
+"""The asymptotic variance of a statistic, by the delta method."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symstat.calculus.total import Total
+from symstat.core.declaration import Declaration
+from symstat.core.notation import applied, chain, covariance_of, equal, variance_of
+from symstat.core.statistics import SampleMax, SampleMean, SampleMin
+from symstat.core.step import Step, say, steps_of
+from symstat.estimators.additive import Normal
+from symstat.estimators.checks import follows
+from symstat.estimators.conditions import merged
+from symstat.estimators.consistency import consistent
+from symstat.estimators.convergence import Influence, Limit, in_means, influence_of, limit_of
+from symstat.estimators.forms import masked, neat
+from symstat.estimators.limits import in_large_samples
+from symstat.estimators.means import combined
+from symstat.estimators.population import population_mean
+from symstat.estimators.terms import terms_of
+from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_population
+from symstat.results.theorem import theorem, undecided
+
+TITLE = "Asymptotic variance"
+
+
+def label_of(model: Declaration) -> sp.Expr:
+    return applied(r"\operatorname{AVar}", "AVar", estimator_name(model))
+
+
+def limit_law(model: Declaration, target: sp.Expr, variance: sp.Expr) -> sp.Basic:
+    error = sp.sqrt(model.size) * (estimator_name(model) - target)
+    return chain(error, "->p", 0) if variance == 0 else chain(error, "->d", Normal(sp.S.Zero, variance).notation)
+
+
+def variance_of_influence(model: Declaration, influence: Influence) -> Total:
+    """From the covariances of its terms; where one of those is not closed, from the function as a whole."""
+    terms = terms_of(influence.function, model.variables)
+    terms.pop(sp.S.One, None)
+    pairs = [(g, h) for i, g in enumerate(terms) for h in list(terms)[i:]]
+    functions = dict.fromkeys([*terms, *(g * h for g, h in pairs)])
+    means = {g: Total("closed", sp.S.Half) if g in influence.halves else population_mean(model, g) for g in functions}
+    if not all(mean.closed for mean in means.values()):
+        first, second = (population_mean(model, influence.function**k) for k in (1, 2))
+        if second.status in ("nonexistent", "undecided") or first.status == "undecided":
+            return second if second.status == "nonexistent" else Total("undecided", sp.nan)
+        return combined(second.value - first.value**2, [first, second], ())
+    covariances = {(g, h): neat(means[g * h].value - means[g].value * means[h].value, model) for g, h in pairs}
+    value = sp.Add(*((1 if g == h else 2) * terms[g] * terms[h] * c for (g, h), c in covariances.items()))
+    shown = [equal(variance_of(g) if g == h else covariance_of(g, h), c) for (g, h), c in covariances.items()]
+    return combined(neat(value, model), list(means.values()), [say("For one observation,", *shown)] if shown else [])
+
+
+def _drifts(model: Declaration, statistic: sp.Expr, limit: Limit) -> bool:
+    """Whether the part that depends on n may matter on the scale of 1/√n."""
+    expression, meaning = masked(in_means(model, statistic))
+    if not expression.has(model.size):
+        return False
+    at_limit = expression.xreplace({s: limit.parts[part] for s, part in meaning.items()})
+    gap = neat(at_limit - limit.value, model)
+    if not gap.has(model.size):
+        return gap != 0
+    # A rational function of n that tends to zero does so at least as fast as 1/n.
+    rational = gap.is_rational_function(model.size)
+    drift = in_large_samples(gap if rational else sp.sqrt(model.size) * gap, model.size, model.domain)
+    return drift is None or neat(drift, model) != 0
+
+
+@theorem(TITLE)
+def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation:
+    settles, w, label = consistent(model, statistic, target), estimator_name(model), label_of(model)
+    scaled = sp.sqrt(model.size) * (w - target)
+    if settles.value is False:
+        closing = say("Then {error} has no limiting law.", error=scaled, result=True)
+        steps = (*settles.steps, closing)
+        return Derivation(TITLE, "nonexistent", sp.nan, steps, of_population(model), settles.conditions, label=label)
+    limit = limit_of(model, statistic) if settles.value else None
+    influence = limit and influence_of(model, statistic)
+    if limit is None or influence is None or _drifts(model, statistic, limit):
+        why = "It was not shown to be a smooth function of means, medians and extremes that tends to the target."
+        return undecided(TITLE, introduce(model, statistic), say(why))
+    total = variance_of_influence(model, influence)
+    conditions = merged(model, (*limit.conditions, *total.conditions))
+    if total.status == "undecided" or conditions is None:
+        return undecided(TITLE, say("The variance of {g} could not be found.", g=influence.function, random=True))
+    linear = SampleMean(influence.function)
+    if total.status != "nonexistent" and total.value != 0 and not follows(model, statistic, linear, conditions):
+        return undecided(TITLE, FAILED_CHECK)
+
+    def argument() -> Iterator[Step]:
+        yield introduce(model, statistic)
+        yield from limit.explain()
+        if any(isinstance(part, SampleMin | SampleMax) for part in limit.parts):
+            yield say(
+                "An extreme reaches its end faster than {rate}, so it adds nothing.", rate=1 / sp.sqrt(model.size)
+            )
+        if influence.halves:
+            yield say("The median is off by the share of the sample below it, less one half, over the density there.")
+        if influence.function != 0:
+            yield say(
+                "Expand {w} to first order about the limit. Apart from a constant, it is a mean of independent terms:",
+                chain(w, "approx", linear),
+                w=w,
+                random=True,
+            )
+        yield from steps_of(total.argument)
+        if total.status == "nonexistent":
+            yield say("So {error} has no limit with a finite variance.", error=scaled, result=True)
+            return
+        reason = "No term of first order is left, so" if total.value == 0 else "By the central limit theorem,"
+        yield say(reason, limit_law(model, target, total.value), result=True)
+
+    return Derivation(TITLE, total.status, total.value, argument, of_population(model), conditions, label=label)

@@ -1,0 +1,109 @@
+"""One form for a statistic however it was typed, and the form in which one is shown."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symstat.calculus.logs import log_of, split_logs
+from symstat.calculus.signs import is_positive, sign
+from symstat.calculus.tidy import size as size_of
+from symstat.calculus.tidy import tidy
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.statistics import (
+    SampleMax,
+    SampleMean,
+    SampleMedian,
+    SampleMin,
+    SampleProduct,
+    SampleStatistic,
+    SampleSum,
+    observed_in,
+)
+from symstat.estimators.terms import apart, terms_of
+from symstat.likelihood.averages import statistics_in
+from symstat.likelihood.support import support_domain
+
+_OPPOSITE = {SampleMin: SampleMax, SampleMax: SampleMin, SampleMedian: SampleMedian}
+
+
+def masked(e: sp.Expr) -> tuple[sp.Expr, dict[sp.Symbol, SampleStatistic]]:
+    """The expression with a plain symbol for each outermost statistic, and what the symbols stand for."""
+    meaning = {
+        sp.Symbol(f"_s{i}", real=True, positive=s.is_positive, nonnegative=s.is_nonnegative): s
+        for i, s in enumerate(statistics_in(e))
+    }
+    return e.xreplace({s: symbol for symbol, s in meaning.items()}), meaning
+
+
+@remembered
+def in_sums(model: Declaration, e: sp.Basic) -> sp.Basic:
+    """Means and positive products as sums, nested sums multiplied out, and monotone functions outside extremes."""
+    if not e.has(SampleStatistic):
+        return e
+    if not isinstance(e, SampleStatistic):
+        rebuilt = e.func(*(in_sums(model, arg) for arg in e.args))
+        both_ends = sp.Max(SampleMax(model.x), -SampleMin(model.x)) if isinstance(rebuilt, sp.Max) else None
+        return SampleMax(abs(model.x)) if rebuilt == both_ends else rebuilt
+    term, domain = in_sums(model, e.term), support_domain(model)
+    if isinstance(e, SampleSum | SampleMean):
+        return _summed(model, term) / (model.size if isinstance(e, SampleMean) else 1)
+    if statistics_in(term):
+        return e.func(term, *e.args[1:])
+    if isinstance(e, SampleProduct) and is_positive(term, domain):
+        return sp.exp(_summed(model, log_of(term, domain)))
+    if type(e) in _OPPOSITE and observed_in(term) == {model.x} and term != model.x and len(model.pieces) == 1:
+        return _outside(model, e)
+    return e
+
+
+def _summed(model: Declaration, term: sp.Expr) -> sp.Expr:
+    if not observed_in(term):
+        return model.size * term
+    if not statistics_in(term):
+        free, others = apart(sp.Mul.make_args(term), observed_in(term))
+        return sp.Mul(*free) * SampleSum(sp.Mul(*others))
+    expression, meaning = masked(term)
+    parts = terms_of(split_logs(expression, support_domain(model)), observed_in(expression))
+    return sp.Add(
+        *(c.xreplace(meaning) * (model.size if g == 1 else SampleSum(g.xreplace(meaning))) for g, c in parts.items())
+    )
+
+
+def _outside(model: Declaration, e: SampleStatistic) -> sp.Expr:
+    """max g(x) = g(max x) for increasing g. The median of an even sample commutes only with a linear g."""
+    x, slope = model.x, e.term.diff(model.x)
+    direction = sign(slope, support_domain(model)) if _unbroken(model, e.term) else None
+    if not direction or (isinstance(e, SampleMedian) and slope.has(x)):
+        return e
+    return e.term.xreplace({x: (type(e) if direction > 0 else _OPPOSITE[type(e)])(x)})
+
+
+def _unbroken(model: Declaration, term: sp.Expr) -> bool:
+    """Whether the term is built so that it has no jump or pole on the support."""
+    if any(not isinstance(f, sp.exp | sp.log) for f in term.atoms(sp.Function)):
+        return False
+    return all(p.exp.is_positive or sign(p.base, support_domain(model)) for p in term.atoms(sp.Pow))
+
+
+def parts_of(model: Declaration, term: sp.Expr) -> sp.Expr:
+    """A function of one observation with its logarithms split, so that equal functions show equal terms."""
+    return split_logs(term, support_domain(model))
+
+
+def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """Write each sum as a mean where that is shorter."""
+    for total in statistics_in(e):
+        if isinstance(total, SampleSum):
+            e = min(e, e.xreplace({total: size * SampleMean(total.term)}), key=size_of)
+    return e
+
+
+def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
+    """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
+    if e.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan) or not e.has(sp.Add):
+        return e
+    expression, meaning = masked(e)
+    forms = [tidy(expression, model.domain)]
+    for symbols in (by or meaning or model.params, model.size.free_symbols) if forms[0].has(sp.Add) else ():
+        forms.append(sp.Add(*(tidy(c, model.domain) * part for part, c in terms_of(forms[0], symbols).items())))
+    return min(forms, key=size_of).xreplace(meaning)

@@ -1,0 +1,122 @@
+"""The exact law of a statistic."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.errors import SymstatError
+from symstat.core.notation import applied, chain, equal, probability_of
+from symstat.core.statistics import SampleMedian
+from symstat.core.step import Step, say, steps_of
+from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
+from symstat.estimators.conditions import defined_for, merged
+from symstat.estimators.forms import in_sums
+from symstat.estimators.order_reductions import in_ranks, on_own_scale, order_reductions
+from symstat.estimators.reduction import Reduction, new_variable
+from symstat.estimators.sum_reductions import sum_reductions
+from symstat.estimators.wording import estimator_name, introduce
+from symstat.likelihood.averages import statistics_in
+from symstat.numerics.quadrature import quadrature
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_size
+from symstat.results.theorem import theorem, undecided
+from symstat.theory.named_laws import recognise
+from symstat.theory.transform import transform
+
+_TITLE = "Sampling distribution"
+
+
+def _reductions(model: Declaration, statistic: sp.Expr) -> Iterator[Reduction]:
+    n, statistic = model.size, in_sums(model, statistic)
+    if not statistics_in(statistic) or not model.pieces:
+        return
+    yield from sum_reductions(model, statistic)
+    if (scaled := on_own_scale(model, statistic)) and (n.is_odd is not False or not statistic.has(SampleMedian)):
+        ranked = in_ranks(*scaled, middle=((n + 1) / 2,))
+        yield from order_reductions(scaled[0], ranked, density_first=True)
+
+
+def _conditions(model: Declaration, statistic: sp.Expr, reduction: Reduction) -> tuple[sp.Basic, ...] | None:
+    odd = [sp.Eq(sp.Mod(model.size, 2), 1)] if statistic.has(SampleMedian) else []
+    return merged(model, [model.size >= reduction.least, *odd, *defined_for(model, statistic)])
+
+
+@remembered
+def _law(model: Declaration, statistic: sp.Expr) -> tuple[Reduction, Declaration, sp.Expr] | None:
+    """A reduction, a law, and the statistic in that law's variable: the variable itself, unless it counts."""
+    for reduction in _reductions(model, statistic):
+        conditions = _conditions(model, statistic, reduction)
+        if len(reduction.variables) != 1 or conditions is None:
+            continue
+        (law,), function = reduction.laws, reduction.expression
+        if function != law.x and not law.discrete:
+            try:
+                law = transform(law, function, new_variable(model, "w", "g").name)
+            except SymstatError:  # no inverse was found
+                continue
+            function = law.x
+        if holds_up(_fits(law, function, statistic, s) for s in simulations(model, conditions)):
+            return reduction, law, function
+    return None
+
+
+def _fits(law: Declaration, function: sp.Expr, statistic: sp.Expr, simulation: Simulation) -> bool | None:
+    """Compare the mean of a bounded function, centred and scaled to the simulated values, with its quadrature."""
+    values = simulation(statistic)
+    low, high = np.quantile(values, [0.2, 0.8], method="nearest")
+    if not 0 < high - low < np.inf:
+        return None
+    bump = 1 / (1 + ((function - float(low)) / float(high - low)) ** 2)
+    means = [quadrature(bump * piece.density, piece.region, simulation.point) for piece in law.pieces]
+    return None if None in means else is_centred(1 / (1 + ((values - low) / (high - low)) ** 2) - np.sum(means))
+
+
+def law_of(model: Declaration, statistic: sp.Expr) -> Declaration | None:
+    """The statistic's law, as a model that is observed once, and has the sample size among its known constants."""
+    found = _law(model, statistic)
+    if found is None or statistic.has(SampleMedian):
+        return None
+    _, law, function = found
+    if function == law.x:
+        return law
+    shift = function - law.x
+    if shift.has(law.x):
+        return None
+    (piece,) = law.pieces
+    region = replace(piece.region[0], low=piece.region[0].low + shift, high=piece.region[0].high + shift)
+    return replace(law, pieces=(replace(piece, region=(region,), density=piece.density.subs(law.x, law.x - shift)),))
+
+
+@theorem(_TITLE)
+def distribution(model: Declaration, statistic: sp.Expr) -> Derivation:
+    """The statistic's density; for a function of a count, the probability of its value at each count."""
+    found = _law(model, statistic)
+    if found is None or len(found[1].pieces) > 1:
+        why = say("It is not a function of one sum or order statistic with a law that could be found.")
+        return undecided(_TITLE, introduce(model, statistic), why)
+    reduction, law, function = found
+    (piece,), w = law.pieces, estimator_name(model)
+    support, point = piece.region[0], {law.x: sp.Symbol(law.x.name, **law.x.assumptions0)}
+    density, counts = piece.density.xreplace(point), law.discrete and function != law.x
+    label = applied("f_{" + w.name + "}", f"f_{w}", point[law.x])
+    if law.discrete:
+        label = probability_of(equal(law.x if counts else w, point[law.x]))
+
+    def argument() -> Iterator[Step]:
+        yield introduce(model, statistic)
+        yield from steps_of(reduction.argument)
+        how, slots = "So", {"w": equal(w, reduction.expression)}
+        if reduction.expression != reduction.laws[0].x:
+            how = "Now {w}, and" if counts else "Now {w}. By a change of variable,"
+        where = replace(support, symbol=point[law.x])
+        yield say(how, equal(label, density), where, result=True, random=True, **slots)
+        named = None if counts else recognise(piece.density, support, law.domain)
+        if named is not None:
+            yield say("That is, {law}.", law=chain(w, "~", named.notation))
+
+    inside = (limit.xreplace(point) for limit in support.inequalities)
+    conditions = (*(_conditions(model, statistic, reduction) or ()), *inside)
+    return Derivation(_TITLE, "closed", density, argument, of_size(model, point[law.x]), conditions, label=label)

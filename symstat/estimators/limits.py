@@ -1,0 +1,68 @@
+"""Limits of formulas: as the sample grows, and at the edge of a range."""
+
+import sympy as sp
+
+from symstat.calculus.signs import sign
+from symstat.core import budget
+from symstat.core.domain import Domain
+from symstat.core.statistics import Indicator
+
+_SHARE = 0.15
+
+
+def limit_at(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str = "+") -> sp.Expr | None:
+    """The one-sided limit, which may be infinite, or None if it was not found."""
+    if symbol not in e.free_symbols:
+        return e
+    if point.is_infinite and e.is_rational_function(symbol):
+        top, bottom = (sp.Poly(part, symbol) for part in sp.together(e).as_numer_denom())
+        if top.degree() <= bottom.degree():
+            return top.LC() / bottom.LC() if top.degree() == bottom.degree() else sp.S.Zero
+    if not point.is_infinite and not e.has(sp.Abs, sp.sign, sp.Piecewise, Indicator):
+        value = e.xreplace({symbol: point})
+        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds):
+            return value
+    if e.has(Indicator, sp.hyper, sp.Sum, sp.Integral, sp.Piecewise):
+        return None
+    found = budget.attempt(lambda: _by_series(e, symbol, point, side), _SHARE)
+    return None if found is None or found.has(sp.Limit, sp.nan, sp.AccumBounds) else found
+
+
+def _by_series(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str) -> sp.Expr | None:
+    z = sp.Dummy(positive=True)
+    near = z * sp.sign(point) if point.is_infinite else point + (1 if side == "+" else -1) / z
+    moved = e.xreplace({symbol: near}).replace(sp.harmonic, lambda k, m=1: sp.harmonic(k, m).rewrite(sp.polygamma))
+    try:
+        return sp.limit(moved.rewrite(sp.beta, sp.gamma), z, sp.oo)
+    except (NotImplementedError, sp.PoleError, ValueError):  # how `limit` declines
+        return None
+
+
+def in_large_samples(e: sp.Expr, size: sp.Symbol, domain: Domain) -> sp.Expr | None:
+    """The limit as n grows. An indicator settles down first, and a formula by parity must have one limit."""
+    for indicator in e.atoms(Indicator):
+        if indicator.has(size) and isinstance(
+            indicator.condition, sp.StrictGreaterThan | sp.GreaterThan | sp.Lt | sp.Le
+        ):
+            gap = limit_at(indicator.condition.gts - indicator.condition.lts, size, sp.oo)
+            side = gap is not None and (sp.sign(gap) if gap in (sp.oo, -sp.oo) else sign(gap, domain))
+            if side:
+                e = e.xreplace({indicator: sp.Integer(int(bool(side > 0)))})
+    if isinstance(e, sp.Piecewise):
+        limits = {limit_at(branch, size, sp.oo) for branch, _ in e.args}
+        return limits.pop() if len(limits) == 1 else None
+    return limit_at(e, size, sp.oo)
+
+
+def is_rough(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, both_sides: bool) -> bool:
+    """Whether the function or one of its first derivatives is shown to blow up at the point, or to jump there."""
+    for _ in range(4):
+        limits = [limit_at(e, symbol, point, side) for side in ("+-" if both_sides else "+")]
+        if any(value is not None and value.has(sp.oo, -sp.oo, sp.zoo) for value in limits):
+            return True
+        if None in limits:
+            return False
+        if (limits[0] - limits[-1]).is_nonzero:  # type: ignore[operator]
+            return True
+        e = e.diff(symbol).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
+    return False

@@ -1,0 +1,188 @@
+"""Reduce a statistic of the minimum, the maximum and the median to variables with known laws."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from symstat.calculus.tidy import tidy
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.domain import Range
+from symstat.core.errors import SymstatError
+from symstat.core.notation import Notation, applied, chain, equal, probability_of
+from symstat.core.statistics import SampleMax, SampleMedian, SampleMin
+from symstat.core.step import Step, say
+from symstat.estimators.forms import parts_of
+from symstat.estimators.reduction import Reduction, declared, new_variable, together
+from symstat.estimators.terms import collected, holds, terms_of
+from symstat.likelihood.averages import statistics_in
+from symstat.theory.distribution import cdf
+from symstat.theory.quantile import quantile
+from symstat.theory.transform import transform
+
+ORDERED = SampleMin | SampleMax | SampleMedian
+
+
+class Ranked(sp.Function):
+    """The order statistic of this rank."""
+
+    is_real = True
+
+    def notation(self) -> Notation:
+        return Notation("{#0}_{(#1)}", "#0(#1)", *self.args)
+
+
+@remembered
+def distribution_function(model: Declaration) -> sp.Expr | None:
+    """F on the support, in x, if it is one closed formula."""
+    found = cdf(model)
+    return found.value if found.status == "closed" and len(model.pieces) == 1 else None
+
+
+@remembered
+def quantile_function(model: Declaration) -> sp.Lambda | None:
+    found = None if model.discrete else quantile(model)
+    if found is None or found.status != "closed":
+        return None
+    return sp.Lambda(found.inputs.symbols[-1], found.value)
+
+
+def on_own_scale(model: Declaration, statistic: sp.Expr) -> tuple[Declaration, sp.Expr] | None:
+    """A statistic of the order statistics of one g(X), as a statistic of the model for g(X)."""
+    found = statistics_in(statistic)
+    if not all(isinstance(s, ORDERED) and s.term == found[0].term for s in found) or statistics_in(found[0].term):
+        return None
+    if model.covariates or len(model.variables) > 1 or not model.pieces:
+        return None
+    scaled = model if found[0].term == model.x else _transformed(model, found[0].term)
+    return scaled and (scaled, statistic.xreplace({s: type(s)(scaled.x) for s in found}))
+
+
+@remembered
+def _transformed(model: Declaration, term: sp.Expr) -> Declaration | None:
+    try:
+        return transform(model, term, None)
+    except SymstatError:
+        return None
+
+
+def in_ranks(model: Declaration, statistic: sp.Expr, middle: tuple[sp.Expr, ...] = ()) -> sp.Expr:
+    """The statistic in `Ranked`s. `middle` holds the one or two ranks whose mean is the median."""
+    x = model.x
+    median = {SampleMedian(x): sp.Add(*(Ranked(x, rank) for rank in middle)) / len(middle)} if middle else {}
+    return statistic.xreplace({SampleMin(x): Ranked(x, 1), SampleMax(x): Ranked(x, model.size)} | median)
+
+
+def order_reductions(model: Declaration, statistic: sp.Expr, density_first: bool = False) -> Iterator[Reduction]:
+    """Ways to reduce a statistic of one or two `Ranked`s, the one most likely to close first."""
+    size = model.size
+    ranked = sorted(statistic.atoms(Ranked), key=lambda r: r.args[1].xreplace(dict.fromkeys(size.free_symbols, 9)))
+    below = distribution_function(model)
+    if len(ranked) > 2 or (model.discrete and len(ranked) > 1):
+        return
+    direct = [] if below is None else [partial(_by_density, model, statistic, ranked, size, below)]
+    uniform = [partial(_by_quantile, model, statistic, ranked, size)]
+    # The density is a plain kernel where the function that is raised to a power is a product.
+    rank = ranked[0].args[1] if len(ranked) == 1 else None
+    plain = below is not None and rank in (1, size) and not _tail(model, below, rank == 1).has(sp.Add)
+    for way in direct + uniform if plain or density_first else uniform + direct:
+        yield from way()
+
+
+def _tail(model: Declaration, below: sp.Expr, upper: bool) -> sp.Expr:
+    return tidy(1 - below, model.domain.including(*model.pieces[0].region)) if upper else below
+
+
+def _by_density(
+    model: Declaration, statistic: sp.Expr, ranked: list, n: sp.Expr, below: sp.Expr
+) -> Iterator[Reduction]:
+    (piece,), x = model.pieces, model.x
+    support, above = piece.region[0], _tail(model, below, upper=True)
+    ys = [new_variable(model, *names, **x.assumptions0) for names in (("y", "u"), ("z", "v"))[: len(ranked)]]
+    ranks, first, last = [r.args[1] for r in ranked], {x: ys[0]}, {x: ys[-1]}
+    region = [replace(support, symbol=ys[0]), *(replace(support, symbol=y, low=ys[0]) for y in ys[1:])]
+    if model.discrete:
+        if ranks[0] not in (1, n):
+            return
+        before = {x: ys[0] - support.step}
+        tail, sign = (below, 1) if ranks[0] == n else (above, -1)
+        density = sign * (tail.xreplace(first) ** n - tail.xreplace(before) ** n)
+    else:
+        counts = [ranks[0] - 1, *(s - ranks[0] - 1 for s in ranks[1:]), n - ranks[-1]]
+        between = [sp.factor_terms(below.xreplace(last) - below.xreplace(first))] * (len(ranks) - 1)
+        chances = [below.xreplace(first), *between, above.xreplace(last)]
+        ways = sp.combsimp(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
+        factors = (sp.expand_power_base(p**k, deep=False) for p, k in zip(chances, counts, strict=True))
+        density = sp.powsimp(sp.Mul(ways, *factors, *(piece.density.xreplace({x: y}) for y in ys)), combine="exp")
+    law = declared(model, region, density, len(ranks))
+
+    def argument() -> Iterator[Step]:
+        named = tuple(equal(y, r) for y, r in zip(ys, ranked, strict=True))
+        capital = applied("F", "F", ys[0])
+        yield say("One observation has the distribution function", equal(applied("F", "F", x), below))
+        if ranks in ([1], [n]):
+            event, chance = (sp.Le, capital) if ranks == [n] else (sp.Gt, 1 - capital)
+            point = sp.Symbol(ys[0].name)
+            yield say(
+                "Write {y}. It lies {side} a point just when all the observations do, so",
+                equal(probability_of(event(ys[0], point, evaluate=False)), chance**n),
+                y=Notation("#0", "#0", named, random=True),
+                side="at or below" if ranks == [n] else "above",
+            )
+            reason = "Take differences for its mass function:" if model.discrete else "Differentiate for its density:"
+            yield say(reason, equal(applied("g", "g", *ys), density))
+        else:
+            yield say(
+                "Count the ways to place the other observations around {y}, for the density",
+                equal(applied("g", "g", *ys), density),
+                y=Notation("#0", "#0", named, random=True),
+            )
+
+    yield Reduction(statistic.xreplace(dict(zip(ranked, ys, strict=True))), (law,), argument, len(ranks))
+
+
+def _by_quantile(model: Declaration, statistic: sp.Expr, ranked: list, n: sp.Expr) -> Iterator[Reduction]:
+    """X = Q(U) keeps the order, and uniform order statistics are made of independent beta variables."""
+    inverse = quantile_function(model)
+    if inverse is None:
+        return
+    u, v = new_variable(model, "u", "y", positive=True), new_variable(model, "v", "z", positive=True)
+    r, s = ranked[0].args[1], ranked[-1].args[1]
+    ways: list[tuple[tuple[sp.Expr, ...], dict]] = [((u,), {u: (r, n - r + 1)})]
+    if len(ranked) == 2:
+        ways = [
+            ((u * v, u), {u: (s, n - s + 1), v: (r, s - r)}),
+            ((1 - u, 1 - u * v), {u: (n - r + 1, r), v: (n - s + 1, s - r)}),
+            (((1 - u) * v, (1 - u) * v + u), {u: (s - r, n - s + r + 1), v: (r, n - s + 1)}),
+        ]
+    found = []
+    for uniforms, shapes in ways:
+        laws = [_beta(model, w, *shape, len(ranked)) for w, shape in shapes.items()]
+        reduced = statistic.xreplace({x: inverse(w) for x, w in zip(ranked, uniforms, strict=True)})
+        reduced = collected(parts_of(together(laws), reduced), shapes)
+        used = tuple(law for law in laws if reduced.has(law.x))
+        found.append(Reduction(reduced, used, partial(_explain, model, inverse, ranked, uniforms, shapes), len(ranked)))
+    yield min(found, key=lambda way: (_entangled(way), len(way.laws)))
+
+
+def _beta(model: Declaration, w: sp.Symbol, a: sp.Expr, b: sp.Expr, least: int) -> Declaration:
+    constant = sp.gammasimp(sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)))
+    return declared(model, [Range(w, sp.S.Zero, sp.S.One)], constant * w ** (a - 1) * (1 - w) ** (b - 1), least)
+
+
+def _entangled(way: Reduction) -> bool:
+    factors = (f for part in terms_of(way.expression, way.variables) for f in sp.Mul.make_args(part))
+    return any(sum(holds(f, [w]) for w in way.variables) > 1 for f in factors)
+
+
+def _explain(model: Declaration, inverse: sp.Lambda, ranked: list, uniforms: tuple, shapes: dict) -> Iterator[Step]:
+    laws = [chain(w, "~", applied(r"\operatorname{Beta}", "Beta", *shape)) for w, shape in shapes.items()]
+    yield say(
+        "The quantile function turns uniform variables into the sample and keeps their order, and uniform order "
+        "statistics have beta laws. So, with {independent}{laws},",
+        *(equal(x, inverse(w)) for x, w in zip(ranked, uniforms, strict=True)),
+        independent="independent " if len(laws) > 1 else "",
+        laws=tuple(laws),
+        random=True,
+    )

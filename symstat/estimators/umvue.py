@@ -1,0 +1,62 @@
+"""The uniformly minimum-variance unbiased estimator, by the theorem of Lehmann and Scheffé."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symstat.core.declaration import Declaration
+from symstat.core.errors import SymstatError
+from symstat.core.notation import equal, hat
+from symstat.core.statistics import SampleStatistic, observed_in
+from symstat.core.step import Step, say, steps_of
+from symstat.estimators.checks import averages_to
+from symstat.estimators.completeness import why_complete
+from symstat.estimators.conditioning import by_an_event
+from symstat.estimators.conditions import defined_for, merged
+from symstat.estimators.terms import holds
+from symstat.estimators.unbiased import unbiased
+from symstat.estimators.wording import FAILED_CHECK
+from symstat.likelihood.averages import for_size
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_sample
+from symstat.results.theorem import theorem, undecided
+
+_TITLE = "Minimum-variance unbiased estimator"
+
+
+def as_target(target: sp.Expr) -> sp.Expr:
+    if observed_in(target) or target.has(SampleStatistic):
+        raise SymstatError("a target is a function of the parameters and known constants, not of the data")
+    return target
+
+
+@theorem(_TITLE)
+def umvue(model: Declaration, target: sp.Expr) -> Derivation:
+    reason, label = why_complete(model), hat(as_target(target), "UMVU")
+    if reason is None:
+        why = "No complete sufficient statistic was found, so the theorem of Lehmann and Scheffé does not apply."
+        return undecided(_TITLE, say(why))
+    total = unbiased(model, target)
+    total = by_an_event(model, target) if total.status == "undecided" else total
+    conditions = merged(model, (*total.conditions, *defined_for(model, total.value)))
+    if total.status == "undecided" or conditions is None:
+        return undecided(_TITLE, *reason, say("No function of it with the mean {t} was found.", t=target))
+    if total.status != "nonexistent" and not averages_to(model, total.value, target, conditions):
+        return undecided(_TITLE, FAILED_CHECK)
+    value = for_size(total.value, model)
+
+    def argument() -> Iterator[Step]:
+        yield from reason
+        yield from steps_of(total.argument)
+        if total.status == "nonexistent":
+            closing = "An unbiased estimator, averaged given that statistic, would be such a function. So {t} has none."
+            yield say(closing, t=target, result=True)
+        else:
+            closing = "An unbiased function of a complete sufficient statistic is the UMVUE, by Lehmann and Scheffé:"
+            yield say(closing, equal(label, value), result=True, random=True)
+
+    # The estimator is a function of the data alone, so what the parameters must meet restricts no call of it.
+    unknown = tuple(c for c in conditions if holds(c, model.params))
+    remarks = (say("It has a mean, and is unbiased, where {c}.", c=unknown),) if unknown else ()
+    kept = tuple(c for c in conditions if c not in unknown)
+    return Derivation(_TITLE, total.status, value, argument, of_sample(model), kept, remarks, label)
