@@ -1,0 +1,1 @@
+"""The parts of the numerical search for the maximum of a likelihood."""

@@ -1,0 +1,115 @@
+"""Why a sample's likelihood has no maximum."""
+
+import numpy as np
+
+from symstat.core.errors import DataError
+from symstat.likelihood.decomposition import log_density
+from symstat.likelihood.maximum import starts
+from symstat.likelihood.maximum.edges import keeps_rising, unbounded_along
+from symstat.likelihood.maximum.limits import limits
+from symstat.likelihood.maximum.newton import Peaks
+from symstat.likelihood.maximum.objective import Objective
+from symstat.likelihood.maximum.replicates import Replicates
+from symstat.likelihood.maximum.search import Search
+from symstat.likelihood.maximum.space import Space
+from symstat.numerics.data import Sample, refuse_where
+from symstat.numerics.evaluate import evaluate
+
+_REMEDY = "Narrow the parameter space to rule that out, or ask fit for the highest local maximum with local=True"
+
+
+def degenerate(objective: Objective, space: Space, theta: np.ndarray, at_end: np.ndarray) -> np.ndarray:
+    """The rows in which the likelihood becomes infinite at an end on which a parameter lies."""
+    owner = np.arange(len(theta))
+    low, high = space.ends(owner, theta)
+    result = np.zeros(len(theta), dtype=bool)
+    for j in np.flatnonzero(at_end.any(axis=0)):
+        direction = np.where(theta[:, j] - low[:, j] < high[:, j] - theta[:, j], -1, 1)
+        result |= at_end[:, j] & keeps_rising(objective, space, owner, space.inside(owner, theta), j, direction)
+    return result
+
+
+def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
+    """Look for the two kinds of pole that a climb seldom meets, since each draws it only from very near."""
+    data, model = search.data, search.model
+    if not search.rough or not peaks.converged[0] or _all_equal(data):
+        return
+    smooth = [j for j, p in enumerate(model.params) if not model.domain[p].discrete]
+    for j in (j for j in smooth if model.params[j] in limits(model).moving):
+        points = starts.cloud(space, data, peaks.owner, peaks.theta, 32 if data.width < 20_000 else 8)
+        if direction := unbounded_along(search.objective, space, points, j):
+            raise DataError(f"{_unbounded(space, peaks, {j: direction})}. {_REMEDY}")
+    for param, term in starts.locations(model).items():
+        others = [j for j in smooth if space.limited[j] and model.params[j] not in starts.locations(model)]
+        if not others or param in limits(model).moving:
+            continue
+        objective = search.stages[0]
+        values, counts = np.unique(objective.data.quantiles(term, 800)[0], return_counts=True)
+        point = peaks.theta.copy()
+        point[:, model.params.index(param)] = values[counts.argmax()]
+        for j in others:
+            if direction := unbounded_along(objective, space, space.inside(peaks.owner, point), j):
+                raise DataError(
+                    f"{_unbounded(space, peaks, {j: direction})}, with {param} at an observation. {_REMEDY}"
+                )
+
+
+def explained(space: Space, peaks: Peaks, sample: Sample) -> DataError:
+    data, model = space.data, space.data.model
+    value, step, theta = peaks.value[0], peaks.step[0], peaks.theta[0]
+    if not value > -np.inf:
+        _refuse_impossible_value(space, peaks, sample)
+        return DataError("no value of the parameters gives these data a positive, finite likelihood")
+    if _all_equal(data):
+        subject = "there is only one observation" if data.size[0] == 1 else "all the observations are equal"
+        return DataError(f"the likelihood has no maximum: {subject}")
+    stride = np.abs(step) / np.where(space.limited, 1, np.abs(theta) + 1e-300)
+    drifting = (stride > 0.02 * stride.max()) & (stride.max() > 1e-3) & peaks.free[0] | (
+        ~peaks.free[0] & (abs(step) == 1)
+    )
+    heading = {int(j): int(np.sign(step[j])) for j in np.flatnonzero(drifting)}
+    if value == np.inf:
+        return DataError(f"{_unbounded(space, peaks, heading)}. {_REMEDY}")
+    if not heading or _flat(space, peaks):
+        names = ", ".join(p.name for p, free in zip(model.params, peaks.free[0], strict=True) if free)
+        return DataError(f"the likelihood has no single maximum in {names}: these data do not identify them all")
+    message = f"the likelihood has no maximum: it keeps rising as {_limits(space, peaks, heading)}"
+    if model.discrete and model.covariates and not space.limited[list(heading)].any():
+        message += ". This is separation: the covariates predict some of the outcomes perfectly"
+    return DataError(message)
+
+
+def _flat(space: Space, peaks: Peaks) -> bool:
+    """Whether the likelihood is as high a long way back along the direction of the climb as it is here."""
+    objective = Objective(space.data, separated=False)
+    step = peaks.step / np.abs(peaks.step / np.where(space.limited, 1, np.abs(peaks.theta) + 1e-300)).max()
+    back = space.move(peaks.owner, peaks.theta, -step * (30 if space.limited[peaks.step[0] != 0].any() else 1))
+    return bool(abs(objective.value(peaks.owner, back)[0] - peaks.value[0]) < 1e-10)
+
+
+def _all_equal(data: Replicates) -> bool:
+    counted = slice(None) if data.weights is None else data.weights[0] > 0
+    return all(np.ptp(column[0, counted]) == 0 for column in data.columns.values())
+
+
+def _unbounded(space: Space, peaks: Peaks, heading: dict[int, int]) -> str:
+    return f"the likelihood has no maximum: it grows without bound as {_limits(space, peaks, heading)}"
+
+
+def _limits(space: Space, peaks: Peaks, heading: dict[int, int]) -> str:
+    ends = space.ends(peaks.owner, peaks.theta)
+    limit = {j: f"{ends[direction > 0][0, j]:.10g}".replace("inf", "∞") for j, direction in heading.items()}
+    return " and ".join(f"{space.data.model.params[j]} → {end}" for j, end in limit.items())
+
+
+def _refuse_impossible_value(space: Space, peaks: Peaks, sample: Sample) -> None:
+    """Name an observation at which the density is zero or infinite, whatever the parameters."""
+    data, model = space.data, space.data.model
+    points = starts.cloud(space, data, peaks.owner, peaks.theta, 8)
+    known = {s: v[0] for s, v in data.known.items()} | dict(sample.columns)
+    bad = np.ones(sample.shape, dtype=bool) if sample.weights is None else sample.weights > 0
+    for point in points:
+        bad &= ~np.isfinite(evaluate(log_density(model), known | dict(zip(model.params, point, strict=True))))
+    if np.isfinite(points).all(axis=1).any():
+        complaint = "is outside the support, or at an end of it where the density is zero or infinite"
+        refuse_where(bad, model.x.name, sample.columns[model.x], complaint)

@@ -1,0 +1,188 @@
+"""Newton's method from many starting points at once, on floats or on arrays of mpmath numbers."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from symstat.likelihood.maximum.objective import Objective
+from symstat.likelihood.maximum.space import Space
+
+# A gain is twice the rise in mean log-likelihood that a full step promises. It has no units.
+_CONVERGED = 1e-18
+_NOISE = 1e-12
+_LEVEL = 1e-13
+_LONGEST = 3.0  # a step in the logarithm of the distance from an end
+_PATIENCE = 25
+
+
+@dataclass
+class Peaks:
+    """Where climbs ended, one to a row. `owner` is the replicate, and `value` its mean log-likelihood."""
+
+    owner: np.ndarray
+    theta: np.ndarray
+    free: np.ndarray
+    value: np.ndarray
+    converged: np.ndarray
+    # The inverse of the information per observation is root @ root.T.
+    root: np.ndarray
+    # A bound on the relative error that rounding leaves in the estimates.
+    error: np.ndarray
+    # The step that would come next.
+    step: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Peaks":
+        return Peaks(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+    def __setitem__(self, rows: np.ndarray, other: "Peaks") -> None:
+        for f in fields(self):
+            getattr(self, f.name)[rows] = getattr(other, f.name)
+
+    def __len__(self) -> int:
+        return len(self.owner)
+
+    @property
+    def merit(self) -> np.ndarray:
+        """The value, with ties going to a climb that converged."""
+        return self.value + self.converged * 1e-11 * (1 + np.abs(np.nan_to_num(self.value, neginf=0)))
+
+    def best_of(self, count: int) -> "Peaks":
+        """The best of each run of `count` rows."""
+        merit = self.merit.reshape(-1, count)
+        return self[merit.argmax(axis=1) + count * np.arange(len(merit))]
+
+    def improve(self, rows: np.ndarray, other: "Peaks") -> None:
+        """Take over those of `other` that beat the `rows` they belong to."""
+        order = np.argsort(other.merit)
+        order = order[other.merit[order] > self.merit[rows[order]]]
+        self[rows[order]] = other[order]
+
+
+@dataclass
+class _Local:
+    """The quadratic model of the log-likelihood round each row's point, in the coordinates of the space."""
+
+    value: np.ndarray
+    gradient: np.ndarray
+    curvature: np.ndarray
+    step: np.ndarray
+    gain: np.ndarray
+    concave: np.ndarray
+    noise: np.ndarray
+
+    def update(self, rows: np.ndarray, other: "_Local", taken: np.ndarray) -> None:
+        for name, array in vars(self).items():
+            array[rows] = getattr(other, name)[taken]
+
+
+def floats(array: np.ndarray) -> np.ndarray:
+    return np.asarray(array, dtype=float)
+
+
+def climb(
+    objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, rivals: bool = False
+) -> Peaks:
+    """Go uphill from each row of `theta`, in the coordinates that are `free`.
+
+    A climb has converged only if the curvature has settled too, which it never does on the way to a supremum at infinity.
+    Rows of one replicate are `rivals` if only the best of them is wanted.
+    """
+    theta = theta.copy()
+    here = _examine(objective, space, owner, theta, free)
+    finite = np.isfinite(floats(here.value))
+    converged = finite & ~free.any(axis=1)
+    active = np.flatnonzero(finite & ~converged)
+    length, levelled = np.ones(len(owner)), np.zeros(len(owner), dtype=int)
+    for iteration in range(objective.data.iterations):
+        if not len(active):
+            break
+        value, gain, step = here.value[active], here.gain[active], here.step[active]
+        longest = np.abs(step * space.limited).max(axis=1)
+        stride = length[active] / np.maximum(1, longest / _LONGEST)
+        trial = space.move(owner[active], theta[active], stride[:, None] * step)
+        there = _examine(objective, space, owner[active], trial, free[active])
+        rise = floats(there.value - value)
+        closer = there.concave & (there.gain < gain / 2) & (rise > -1e-7 * (1 + np.abs(floats(value))))
+        better = (rise > 0) | (closer & (gain < 1e-6))
+        before, after = (_quadratic(c, step) for c in (here.curvature[active], there.curvature))
+        steady = (
+            here.concave[active] & there.concave & (np.abs(after - before) <= 0.05 * before) & (length[active] >= 1)
+        )
+        done = steady & ((there.gain < _CONVERGED) | ((gain < _NOISE) & (there.gain > gain / 4)))
+        still_rising = floats((there.gradient * step).sum(axis=1)) > 0.3 * gain
+
+        taken = active[better]
+        theta[taken] = trial[better]
+        here.update(taken, there, better)
+        longer = np.where(still_rising, np.minimum(2 * length[active], 8), np.minimum(4 * length[active], 1))
+        shorter = np.where(length[active] > 1, 1, length[active] / np.where(length[active] < 0.01, 32, 4))
+        length[active] = np.where(better, longer, shorter)
+        levelled[active] = np.where((here.gain[active] < _LEVEL) & here.concave[active], levelled[active] + 1, 0)
+        converged[active[done]] = True
+        active = active[~done & (levelled[active] < 4) & (length[active] > 1e-13)]
+        if iteration >= _PATIENCE and rivals:
+            active = _hopeful(active, owner, here, converged)
+    peaks = _peaks(space, owner, theta, free, here, converged)
+    peaks.error *= objective.data.epsilon
+    return peaks
+
+
+def _hopeful(active: np.ndarray, owner: np.ndarray, here: _Local, converged: np.ndarray) -> np.ndarray:
+    """Give up on slow climbs that lie far below another's peak."""
+    best = np.full(owner.max() + 1, -np.inf)
+    np.maximum.at(best, owner[converged], floats(here.value[converged]))
+    return active[floats(here.value[active]) + 20 * here.gain[active] > best[owner[active]]]
+
+
+def _quadratic(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    return floats((vector[:, None, :] @ matrix @ vector[:, :, None])[:, 0, 0])
+
+
+def _examine(objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> _Local:
+    value, gradient, hessian, noise = objective.derivatives(owner, theta)
+    gradient, curvature, noise = space.pull_back(owner, theta, free, gradient, hessian, noise)
+    sound = np.isfinite(floats(value + gradient.sum(axis=1) + curvature.sum(axis=(1, 2))))
+    directions, pivots = _conjugate(curvature)
+    slopes = (gradient[:, None, :] @ directions)[:, 0]
+    # Where the curvature has the wrong sign or is all but nil, go uphill by a step that promises a credible rise.
+    scale = np.maximum(np.abs(pivots), slopes * slopes / (10 + 10 * np.abs(value))[:, None]) + 1e-300
+    step = floats((directions @ (slopes / scale)[:, :, None])[:, :, 0])
+    gain = floats((slopes * slopes / scale).sum(axis=1))
+    concave = sound & (pivots > 0).all(axis=1)
+    return _Local(np.where(sound, value, -np.inf), gradient, curvature, step, gain, concave, noise)
+
+
+def _conjugate(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A unit triangular V, and the diagonal of V'MV, which is diagonal. The result is the same in any units."""
+    size = matrix.shape[1]
+    rest, directions = matrix.copy(), np.zeros_like(matrix) + np.eye(size)
+    for j in range(size - 1):
+        pivot = rest[:, j, j, None]
+        ratios = (rest[:, j, j + 1 :] / np.where(pivot == 0, np.inf, pivot))[:, None, :]
+        rest[:, j + 1 :, j + 1 :] -= rest[:, j + 1 :, j, None] * ratios
+        directions[:, :, j + 1 :] -= directions[:, :, j, None] * ratios
+    return directions, rest.diagonal(axis1=1, axis2=2)
+
+
+def pressing(objective: Objective, space: Space, peaks: Peaks, j: int, direction: np.ndarray) -> np.ndarray:
+    """Whether the likelihood still rises in that direction of coordinate j, as it must at a maximum on an end."""
+    free = peaks.free | (np.arange(peaks.free.shape[1]) == j)
+    here = _examine(objective, space, peaks.owner, peaks.theta, free)
+    return direction * here.gradient[:, j] >= -1e-9 * here.noise[:, j]
+
+
+def _peaks(
+    space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, here: _Local, converged: np.ndarray
+) -> Peaks:
+    jacobian = floats(space.jacobian(owner, theta, free))
+    directions, pivots = map(floats, _conjugate(here.curvature))
+    spread = directions / np.sqrt(pivots)[:, None, :]
+    root = jacobian @ spread
+    # Rounding in the gradient moves the root of the score, and rounding in the Hessian spoils a small pivot.
+    shift = np.abs(root) @ np.abs(spread).transpose(0, 2, 1) @ floats(here.noise)[:, :, None]
+    size = np.abs(floats(theta)) + np.linalg.norm(root, axis=2) * ~space.limited + 1e-300
+    conditioning = floats(here.curvature.diagonal(axis1=1, axis2=2)) / pivots
+    error = np.maximum(shift[:, :, 0] / size, conditioning / 100).max(axis=1)
+    theta = np.where(converged[:, None], space.move(owner, theta, here.step), theta)
+    error = np.where(converged & (error >= 0), error, np.inf)
+    return Peaks(owner, floats(theta), free.copy(), floats(here.value), converged, root, error, here.step)

@@ -1,0 +1,149 @@
+"""The parameters that the data allow, in coordinates that have no ends and no units.
+
+A parameter with one end moves by the logarithm of its distance from it, and one with two ends by the log-odds.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.statistics import SampleStatistic
+from symstat.likelihood.maximum.limits import limits
+from symstat.likelihood.maximum.replicates import Replicates, rows_of
+
+_TINY = 1e-100  # the closest approach to an end at zero: the square of its reciprocal is still a float
+
+
+@remembered
+def _end_formulas(model: Declaration) -> tuple[dict[sp.Expr, sp.Dummy], dict[tuple[int, int], list[tuple]]]:
+    """Names for the sample's extremes and, by parameter and side, each limit followed by its gradient."""
+    found = limits(model)
+    sides = {(j, k): ends[p] for j, p in enumerate(model.params) for k, ends in enumerate((found.lows, found.highs))}
+    names = {e: sp.Dummy("extreme") for ends in sides.values() for end in ends for e in end.atoms(SampleStatistic)}
+    named = {key: [end.xreplace(names) for end in ends] for key, ends in sides.items()}
+    return names, {key: [(e, *(e.diff(p) for p in model.params)) for e in ends] for key, ends in named.items()}
+
+
+class Space:
+    """Parameters in `held` keep their values. Any other that is not free stays at its end, and moves with it."""
+
+    def __init__(self, data: Replicates, held: frozenset[int] = frozenset()) -> None:
+        model = data.model
+        self.data, self.held = data, held
+        names, self.formulas = _end_formulas(model)
+        self.constants = data.known | {name: data.statistic(e) for e, name in names.items()}
+        self.order = [model.params.index(p) for p in limits(model).order]
+        indices = range(len(model.params))
+        self.has_low, self.has_high = (np.array([bool(self.formulas[j, k]) for j in indices]) for k in (0, 1))
+        self.limited = self.has_low | self.has_high
+        self.coupled = any(end[0].has(*model.params) for ends in self.formulas.values() for end in ends)
+        if not self.coupled:
+            everyone, anywhere = np.arange(data.count), np.zeros((data.count, len(indices)))
+            self.fixed = [np.column_stack([self._end(j, k, everyone, anywhere)[0] for j in indices]) for k in (0, 1)]
+
+    def holding(self, *indices: int) -> "Space":
+        space = object.__new__(Space)
+        vars(space).update(vars(self), held=self.held | set(indices))
+        return space
+
+    def _end(self, j: int, side: int, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        """The limit that binds in each row, and under it the rows of its gradient."""
+        best = np.zeros((theta.shape[1] + 1, len(owner)))
+        best[0] = np.inf if side else -np.inf
+        values = rows_of(self.constants, owner) | dict(zip(self.data.model.params, theta.T, strict=True))
+        for formulas in self.formulas[j, side]:
+            end = np.array(np.broadcast_arrays(owner, *self.data.evaluate(formulas, values))[1:], dtype=float)
+            best = np.where(end[0] < best[0] if side else end[0] > best[0], end, best)
+        return best
+
+    def ends_of(self, j: int, owner: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.coupled:
+            return self._end(j, 0, owner, theta)[0], self._end(j, 1, owner, theta)[0]
+        return self.fixed[0][owner, j], self.fixed[1][owner, j]
+
+    def ends(self, owner: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not self.coupled:
+            return self.fixed[0][owner], self.fixed[1][owner]
+        lows, highs = zip(*(self.ends_of(j, owner, theta) for j in range(theta.shape[1])), strict=True)
+        return np.column_stack(lows), np.column_stack(highs)
+
+    def filling(self, owner: np.ndarray, theta: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Each parameter that is not held, with its ends, for the caller to set in `theta` before taking the next.
+
+        What is set is then moved just inside its ends. A row in which that cannot be done becomes nan.
+        """
+        for j in self.order:
+            low, high = self.ends_of(j, owner, theta)
+            if j in self.held:
+                theta[(theta[:, j] < low) | (theta[:, j] > high), j] = np.nan
+                continue
+            yield j, low, high
+            if self.limited[j]:
+                above, below = np.nextafter(low, np.inf) + _TINY, np.nextafter(high, -np.inf) - _TINY
+                inside = np.minimum(np.maximum(theta[:, j], above), below)
+                theta[:, j] = np.where(low <= high, inside, np.nan) if self.has_high[j] else inside
+
+    def inside(self, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        theta = theta.copy()
+        for _ in self.filling(owner, theta):
+            pass
+        return theta
+
+    def move(self, owner: np.ndarray, theta: np.ndarray, step: np.ndarray) -> np.ndarray:
+        new = theta.copy()
+        for j, low, high in self.filling(owner, new):
+            old_low, old_high = self.ends_of(j, owner, theta) if self.coupled else (low, high)
+            if self.has_low[j] and self.has_high[j]:
+                below, above = (theta[:, j] - old_low) * np.exp(step[:, j]), old_high - theta[:, j]
+                unit = (high - low) / (below + above)
+                new[:, j] = np.where(below < above, low + below * unit, high - above * unit)
+            elif self.has_low[j]:
+                new[:, j] = low + (theta[:, j] - old_low) * np.exp(step[:, j])
+            elif self.has_high[j]:
+                new[:, j] = high - (old_high - theta[:, j]) * np.exp(-step[:, j])
+            else:
+                new[:, j] += step[:, j]
+        return new
+
+    def _shape(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The Jacobian, and for each coordinate the ratio of the second derivative to the first."""
+        low, high = self.ends(owner, theta)
+        point = np.asarray(theta, dtype=float)
+        from_low, from_high = 1 / (point - low), 1 / (high - point)
+        slope = np.where(self.limited, 1 / (from_low + from_high), 1)
+        toward_low = np.where(self.limited, from_low * slope, 0)
+        toward_high = self.limited - toward_low
+        jacobian = np.where(free, slope, 0)[:, :, None] * np.eye(theta.shape[1])
+        for j in self.order if self.coupled else ():
+            if j not in self.held:
+                carried = sum(
+                    w[:, j] * self._end(j, k, owner, theta)[1:] for k, w in enumerate((toward_low, toward_high))
+                )
+                jacobian[:, j] += (carried.T[:, None, :] @ jacobian)[:, 0]
+        return jacobian, toward_low - toward_high
+
+    def jacobian(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> np.ndarray:
+        return self._shape(owner, theta, free)[0]
+
+    def pull_back(
+        self,
+        owner: np.ndarray,
+        theta: np.ndarray,
+        free: np.ndarray,
+        gradient: np.ndarray,
+        hessian: np.ndarray,
+        noise: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The gradient, the negated Hessian and the gradient's noise in the coordinates. Those not free are inert."""
+        jacobian, bend = self._shape(owner, theta, free)
+        if not free.all():
+            # Derivatives in a parameter that does not move need not exist.
+            moves = jacobian.any(axis=2)
+            gradient, noise = np.where(moves, gradient, 0), np.where(moves, noise, 0)
+            hessian = np.where(moves[:, :, None] & moves[:, None, :], hessian, 0)
+        gradient = (gradient[:, None, :] @ jacobian)[:, 0]
+        diagonal = np.where(free, gradient * bend, -1)[:, :, None] * np.eye(theta.shape[1])
+        curvature = -(jacobian.transpose(0, 2, 1) @ hessian @ jacobian) - diagonal
+        return gradient, curvature, (noise[:, None, :] @ np.abs(jacobian))[:, 0]
