@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from symstat.model import load as load
     from symstat.results.derivation import Derivation as Derivation
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `symstat --help` does not wait for SymPy.
 _HOMES = {
     "core.budget": "budget",

@@ -13,6 +13,7 @@ from symstat.core.domain import Domain
 from symstat.core.statistics import Indicator, SampleStatistic
 
 _LONGEST_RECURRENCE = 12
+GAMMA_RATIOS = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
 _OPAQUE = (SampleStatistic, Indicator, sp.Integral, sp.Sum, sp.Piecewise, sp.hyper, sp.Product, sp.Derivative)
 
 
@@ -67,8 +68,11 @@ def _rewrite(expr: sp.Expr, domain: Domain) -> sp.Expr:
         if isinstance(expr, sp.Abs):
             return _rewrite(found.direction * expr.args[0], domain)
         return sp.Integer(found.direction) if found.strict else expr
-    if (gammas := _as_gammas(expr, domain)) is not None:
-        return _rewrite(gammas, domain)
+    # Where a binomial coefficient is simply zero, its gamma functions have poles.
+    if isinstance(expr, GAMMA_RATIOS) and (
+        not isinstance(expr, sp.binomial) or expr.args[1].is_Integer or is_positive(expr, interior(domain))
+    ):
+        return _rewrite(as_gammas(expr), domain)
     if isinstance(expr, sp.erfc):
         return 1 - sp.erf(plain(expr.args[0]))
     if isinstance(expr, sp.besseli) and expr.args[0].is_Integer and expr.args[0] >= 2:
@@ -101,19 +105,16 @@ def _power(base: sp.Expr, exponent: sp.Expr, domain: Domain) -> sp.Expr:
     return _times(*factors, sp.exp(sp.Add(*kept), evaluate=False)) if kept else _times(*factors)
 
 
-def _as_gammas(expr: sp.Expr, domain: Domain) -> sp.Expr | None:
+def as_gammas(expr: sp.Expr) -> sp.Expr:
+    """One of `GAMMA_RATIOS`, written out."""
+    a, b = expr.args[0], expr.args[-1]
     if isinstance(expr, sp.factorial):
-        return sp.gamma(expr.args[0] + 1)
-    if isinstance(expr, sp.beta):
-        return sp.gamma(expr.args[0]) * sp.gamma(expr.args[-1]) / sp.gamma(expr.args[0] + expr.args[-1])
+        return sp.gamma(a + 1)
     if isinstance(expr, sp.binomial):
-        top, bottom = expr.args
-        if bottom.is_Integer and 0 <= bottom <= _LONGEST_RECURRENCE:
-            return sp.Mul(*(top - i for i in range(bottom))) / sp.factorial(bottom)
-        # Elsewhere a gamma function may have a pole where the coefficient is simply zero.
-        if is_positive(expr, interior(domain)):
-            return sp.gamma(top + 1) / (sp.gamma(bottom + 1) * sp.gamma(top - bottom + 1))
-    return None
+        if b.is_Integer and 0 <= b <= _LONGEST_RECURRENCE:
+            return sp.Mul(*(a - i for i in range(b))) / sp.factorial(b)
+        return sp.gamma(a + 1) / (sp.gamma(b + 1) * sp.gamma(a - b + 1))
+    return sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b) if isinstance(expr, sp.beta) else sp.gamma(a + b) / sp.gamma(a)
 
 
 def _with_recurrences(expr: sp.Expr) -> sp.Expr:

@@ -93,7 +93,7 @@ class RationalForm:
         result = Product()
         for arg in expr.args if expr.is_Mul else ():
             result *= self.product(arg)
-        for key, multiple in self._leaves[expr]:
+        for key, multiple in () if expr.is_Mul else self._leaves[expr]:
             if key[1] is None:
                 result *= self.product(key[0]) ** int(multiple)
             else:

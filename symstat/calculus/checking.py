@@ -1,0 +1,42 @@
+"""Second opinions: comparing a formula with another route at a few seeded points."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.conditions import assuming
+from symstat.core.domain import Domain, Point
+from symstat.numerics.accurate import accurate
+from symstat.numerics.evaluate import evaluate
+from symstat.numerics.quadrature import agrees
+
+_COMPARISONS, _MOST_TRIED, _MOST_DRAWN = 3, 9, 120
+
+
+def points_where(conditions: Iterable[sp.Basic], domain: Domain, *expressions: sp.Basic) -> Iterator[Point]:
+    """Test points at which the conditions hold, with a value for each symbol of the expressions."""
+    conditions = tuple(conditions)
+    narrowed = assuming(domain, *conditions).covering(*conditions, *expressions)
+    # Narrowing may drop one of the domain's own bounds.
+    kept = [c for r in domain if narrowed[r.symbol] != r for c in r.inequalities]
+    for point in islice(narrowed.points(), _MOST_DRAWN):
+        if all(evaluate(c, point) for c in (*conditions, *kept)):
+            yield point
+
+
+def confirmed(formula: Any, other_route: Callable[[Point], Any], points: Iterable[Point]) -> bool:
+    """Whether the formula agrees with the other route wherever that gives a number, and it gives one somewhere."""
+    agreements = 0
+    for point in islice(points, _MOST_TRIED):
+        expected = other_route(point)
+        if expected is None or not np.isfinite(expected).all():
+            continue
+        if not agrees(evaluate(formula, point), expected) and not agrees(accurate(formula, point), expected):
+            return False
+        agreements += 1
+        if agreements == _COMPARISONS:
+            break
+    return agreements > 0

@@ -1,0 +1,112 @@
+"""The expectation operator."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from symstat.calculus.checking import confirmed, points_where
+from symstat.calculus.conditions import assuming
+from symstat.calculus.integrate import added, total, unevaluated
+from symstat.calculus.terms import symbols_of
+from symstat.calculus.total import Total
+from symstat.core.declaration import Declaration, Piece, remembered
+from symstat.core.domain import Domain, Point
+from symstat.core.notation import Math, equal
+from symstat.core.step import Step, say, steps_of
+from symstat.numerics.quadrature import quadrature
+from symstat.theory.normaliser import from_the_normaliser
+
+Integrand = Callable[[Piece], sp.Expr]
+
+
+@remembered
+def expectation(model: Declaration, g: sp.Expr, domain: Domain | None = None) -> Total:
+    """E[g(X)], checked by quadrature. `domain` may know more than the model does, such as the range of k in X^k."""
+    g, domain = sp.S(g), domain or model.domain
+    found = unchecked(model, lambda _: g, domain)
+    if not found.closed or not symbols_of(g) & set(model.variables):
+        return found
+    points = points_where(found.conditions, domain, g)
+    if confirmed(found.value, partial(numerically, model, lambda _: g), points):
+        return found
+    return unchecked(model, lambda _: g, domain, search=False)
+
+
+def unchecked(model: Declaration, g: Integrand, domain: Domain, search: bool = True) -> Total:
+    """The expectation of a function given piece by piece, for a caller that has its own second opinion."""
+    functions = {g(piece) for piece in model.pieces}
+    only = functions.pop() if len(functions) == 1 else None
+    if only is not None and not symbols_of(only) & set(model.variables):
+        return Total("closed", only)
+    found = over_the_support(model, lambda piece: g(piece) * piece.density, domain, search)
+    if search and only is not None and found.status in ("implicit", "undecided"):
+        return from_the_normaliser(model, only) or found
+    return found
+
+
+def over_the_support(model: Declaration, integrand: Integrand, domain: Domain, search: bool = True) -> Total:
+    parts = [_over_region(integrand(piece), piece, domain, search) for piece in model.pieces]
+    return parts[0] if len(parts) == 1 else added(parts, domain)
+
+
+def _over_region(integrand: sp.Expr, piece: Piece, domain: Domain, search: bool) -> Total:
+    """The innermost variable first."""
+    done: list[Total] = []
+    value = integrand
+    for depth in reversed(range(len(piece.region))):
+        known = assuming(domain, *(c for part in done for c in part.conditions)).including(*piece.region[:depth])
+        found = total(value, piece.region[depth], known, search)
+        if len(piece.region) == 1 or found.status in ("nonexistent", "undecided"):
+            return found
+        outer = {r.symbol for r in piece.region[:depth]}
+        if any(symbols_of(c) & outer for c in found.conditions) or (depth and not found.closed):
+            return Total("undecided", sp.nan, (), (say("The inner integral has no closed form here."),))
+        done.append(found)
+        value = found.value
+    return added([*(replace(part, value=sp.S.Zero) for part in done[:-1]), done[-1]], domain)
+
+
+def numerically(model: Declaration, g: Integrand, point: Point) -> float | None:
+    parts = [quadrature(g(piece) * piece.density, piece.region, point) for piece in model.pieces]
+    return None if None in parts else sum(filter(None, parts))
+
+
+def written_out(model: Declaration, g: sp.Expr) -> sp.Expr:
+    """E[g(X)] as the integral or sum that defines it."""
+    parts = []
+    for piece in model.pieces:
+        value = sp.Mul(*(b**e for b, e in (g * piece.density).as_powers_dict().items()))
+        for over in reversed(piece.region):
+            value = unevaluated(value, over, model.domain)
+        parts.append(value)
+    return sp.Add(*parts)
+
+
+def worked(model: Declaration, g: sp.Expr, label: Math, found: Total, result: bool = True) -> Iterator[Step]:
+    """The steps from the definition of E[g(X)] to its value."""
+    definition = written_out(model, g)
+    steps = list(steps_of(found.argument))
+    if found.status in ("nonexistent", "undecided"):
+        yield say("By definition,", equal(label, definition))
+        yield from steps
+    elif not found.closed:
+        yield say(
+            "No rule gives a closed form, so it is left to be found numerically:",
+            equal(label, found.value),
+            *found.conditions,
+            result=result,
+        )
+    elif len(steps) <= 1:
+        last = steps[0] if steps else say("By definition,")
+        yield replace(
+            last,
+            sentence=last.sentence.rstrip(".,") + ":",
+            math=(equal(label, definition, found.value), *found.conditions),
+            result=result,
+        )
+    else:
+        yield say("By definition,", equal(label, definition))
+        yield from steps
+        yield say("So", equal(label, found.value), *found.conditions, result=result)

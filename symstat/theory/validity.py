@@ -1,0 +1,127 @@
+"""That a declaration is a family of probability laws: nowhere negative, and of mass 1."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.checking import confirmed
+from symstat.calculus.signs import interior, is_nonnegative
+from symstat.calculus.tidy import is_zero, tidy
+from symstat.calculus.total import Total
+from symstat.core import budget
+from symstat.core.declaration import Declaration, Piece
+from symstat.core.domain import Domain, Point
+from symstat.core.errors import ModelError
+from symstat.core.printing import text
+from symstat.numerics.evaluate import evaluate
+from symstat.numerics.precise import precise_value
+from symstat.numerics.quadrature import agrees
+from symstat.theory.expectation import numerically, over_the_support
+
+_SCANNED, _WEIGHED = 3000, 3
+
+
+def validated(model: Declaration, normalize: bool = False) -> Declaration:
+    """The model, with its constant if that was asked for. Raises ModelError if it is no probability law."""
+    for piece in model.pieces:
+        _refuse_negative(model, piece)
+    if normalize:
+        return _normalized(model)
+    _refuse_other_mass(model)
+    return model
+
+
+def _place(point: Point, model: Declaration) -> str:
+    return ", ".join(f"{text(symbol)} = {value:.6g}" for symbol, value in point.items() if symbol != model.size)
+
+
+def _spread(domain: Domain, count: int) -> dict[sp.Symbol, np.ndarray]:
+    """Points all over the domain, the later ones ever nearer its ends and farther out."""
+    rng, reach = np.random.default_rng(0), np.linspace(0.5, 7, count)
+    points: dict[sp.Symbol, np.ndarray] = {}
+    for r in domain:
+        low, high = (np.broadcast_to(evaluate(end, points), count) for end in (r.low, r.high))
+        gap = np.exp(reach * rng.uniform(-1, 1, count))
+        with np.errstate(invalid="ignore"):
+            free = np.where(np.isfinite(high), high - gap, gap * rng.choice([-1, 1], count))
+            value = np.where(
+                np.isfinite(low), np.where(np.isfinite(high), low + (high - low) / (1 + gap), low + gap), free
+            )
+        if r.step is not None:
+            origin = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0))
+            value = origin + float(r.step) * np.round((value - origin) / float(r.step))
+        points[r.symbol] = value
+    return points
+
+
+def _refuse_negative(model: Declaration, piece: Piece) -> None:
+    domain = model.domain.including(*piece.region)
+    if budget.attempt(lambda: is_nonnegative(piece.density, interior(domain)), 0.1):
+        return
+    points = _spread(domain, _SCANNED)
+    values = np.broadcast_to(evaluate(piece.density, points), _SCANNED)
+    for i in np.flatnonzero(values < 0)[:5].tolist() + np.flatnonzero(np.isnan(values[: _SCANNED // 5]))[:2].tolist():
+        point = {symbol: float(column[i]) for symbol, column in points.items()}
+        value = precise_value(piece.density, point)
+        if not value >= 0:
+            fault = f"negative ({value:.4g})" if value < 0 else "not a real number"
+            raise ModelError(
+                f"the density is {fault} at {_place(point, model)}. Narrow the support or the parameters' ranges"
+            )
+
+
+def _mass(model: Declaration) -> Total:
+    found = budget.attempt(lambda: over_the_support(model, lambda piece: piece.density, model.domain))
+    return found or Total("undecided", sp.nan)
+
+
+def _one(_: Piece) -> sp.Expr:
+    return sp.S.One
+
+
+def _refuse_other_mass(model: Declaration) -> None:
+    far = _spread(model.domain, 3)
+    points = [*islice(model.domain.points(), _WEIGHED), {symbol: float(column[1]) for symbol, column in far.items()}]
+    masses = [numerically(model, _one, point) for point in points]
+    if all(agrees(mass, 1.0) for mass in masses):
+        return
+    exact = _mass(model)
+    _refuse_infinite(exact)
+    if exact.closed and is_zero(exact.value - 1, model.domain):
+        return
+    for point, mass in zip(points, masses, strict=True):
+        if mass is not None and not agrees(mass, 1.0):
+            formula = exact.closed and agrees(evaluate(exact.value, point), mass)
+            found = text(exact.value) if formula else f"{mass:.7g} at {_place(point, model)}"
+            raise ModelError(
+                f"the density's total mass is {found}, not 1. Correct it, or let normalize find the constant"
+            )
+    if all(mass is None for mass in masses):
+        found = f"is {text(exact.value)}, not 1" if exact.closed else "could not be found, in symbols or in numbers"
+        raise ModelError(f"the density's total mass {found}")
+
+
+def _refuse_infinite(mass: Total) -> None:
+    if mass.status == "nonexistent":
+        raise ModelError("the density's total mass is infinite, not 1")
+    if mass.conditions:
+        needs = " and ".join(map(text, mass.conditions))
+        raise ModelError(f"the density's total mass is finite only if {needs}. Say so in the parameters' ranges")
+
+
+def _normalized(model: Declaration) -> Declaration:
+    mass = _mass(model)
+    if mass.closed and not confirmed(mass.value, lambda p: numerically(model, _one, p), model.domain.points()):
+        _refuse_infinite(mass)
+        mass = over_the_support(model, lambda piece: piece.density, model.domain, search=False)
+    _refuse_infinite(mass)
+    if mass.status == "undecided" or mass.value == 0:
+        raise ModelError("no normalising constant could be found: the mass is zero, or could not be shown to be finite")
+    if mass.closed:
+        constant = tidy(1 / mass.value, model.domain)
+    else:
+        bound = {x: model.fresh(*"uvw"[i:], **x.assumptions0) for i, x in enumerate(model.variables)}
+        constant = 1 / mass.value.xreplace(bound)
+    return replace(model, pieces=tuple(replace(piece, density=constant * piece.density) for piece in model.pieces))
