@@ -48,7 +48,7 @@ def _check_size(value: sp.Expr, limit: int, what: str) -> None:
             raise Unusable(f"{what} may be at most {limit:,} in size")
 
 
-def _check_exponent(base: sp.Expr, exponent: sp.Expr) -> None:
+def check_exponent(base: sp.Expr, exponent: sp.Expr) -> None:
     _check_size(exponent, limits.LARGEST_EXPONENT, "an exponent")
     constant = exponent.as_coeff_Add()[0]
     if constant.is_Rational and constant and (digits := _digits(base)):
@@ -68,7 +68,7 @@ def real(value: sp.Expr) -> sp.Expr:
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if base is sp.E:
         return _exp(exponent)
-    _check_exponent(base, exponent)
+    check_exponent(base, exponent)
     result = real(sp.Pow(base, exponent))
     # A power of a power multiplies the exponents.
     for factor in sp.Mul.make_args(result):
@@ -84,7 +84,7 @@ def _exp(exponent: sp.Expr) -> sp.Expr:
     for term in sp.Add.make_args(exponent):
         coefficient, rest = term.as_coeff_Mul()
         if isinstance(rest, sp.log):
-            _check_exponent(rest.args[0], coefficient)
+            check_exponent(rest.args[0], coefficient)
     return real(sp.exp(exponent))
 
 

@@ -1,7 +1,6 @@
 """From facts such as `p > 0, q > 0, p + q < 1` to one range for each symbol, whose ends hold only earlier ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -10,10 +9,12 @@ import sympy as sp
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError
 from symstat.language import limits
-from symstat.language.order import precedes, with_assumptions
+from symstat.language.order import origin_of, precedes, with_assumptions
 from symstat.language.statements import Comparison, Fact, Values
 
 Region = tuple[Range, ...]
+# From each symbol as it was read to the same symbol with its assumptions.
+Renaming = dict[sp.Symbol, sp.Symbol]
 
 
 class _End(NamedTuple):
@@ -40,7 +41,7 @@ def regions(symbols: Sequence[sp.Symbol], facts: Sequence[Fact], domain: Domain)
 
 def _one_pass(symbols: Sequence[sp.Symbol], facts: list[Fact], domain: Domain) -> Region | list[list[Fact]]:
     """The region; or else simpler sets of facts to try in place of these, and none if they cannot hold."""
-    final: dict[sp.Symbol, sp.Symbol] = {}
+    final: Renaming = {}
     ranges: list[Range] = []
     for i, symbol in enumerate(symbols):
         later = set(symbols[i + 1 :])
@@ -49,14 +50,13 @@ def _one_pass(symbols: Sequence[sp.Symbol], facts: list[Fact], domain: Domain) -
         for fact in own:
             if (simpler := _simpler(fact, symbol, later, final, here)) is not None:
                 return [[*(f for f in facts if f != fact), *option] for option in simpler]
-        lows, highs, step = _ends(symbol, own)
         # Each pair of ends must leave room between them, which bounds the earlier symbols.
-        for low, high in product(lows, highs):
-            room = Comparison(low.value, "<=" if step and low.closed and high.closed else "<", high.value)
+        discrete = any(isinstance(fact, Values) for fact in own)
+        for low, high in product(*_ends(symbol, own)):
+            room = Comparison(low.value, "<=" if discrete and low.closed and high.closed else "<", high.value)
             if room not in facts and _symbols_of(room) & final.keys() and not _always(room, final, here):
                 return [[*facts, room]]
-        lows, highs = ([_End(end.value.xreplace(final), end.closed) for end in ends] for ends in (lows, highs))
-        found = _range(symbol, lows, highs, step, here)
+        found = _range(symbol, own, final, here)
         if found is None:
             return []
         ranges.append(with_assumptions(found, here))
@@ -74,11 +74,11 @@ def _is_about(fact: Fact, symbol: sp.Symbol, later: set[sp.Symbol]) -> bool:
     return symbol in mentioned and not mentioned & later
 
 
-def _always(fact: Comparison, final: dict, domain: Domain) -> bool:
+def _always(fact: Comparison, final: Renaming, domain: Domain) -> bool:
     return precedes(fact.left.xreplace(final), fact.right.xreplace(final), domain, strictly=fact.relation == "<")
 
 
-def _simpler(fact: Fact, symbol: sp.Symbol, later: set, final: dict, domain: Domain) -> list[list[Fact]] | None:
+def _simpler(fact: Fact, symbol: sp.Symbol, later: set, final: Renaming, domain: Domain) -> list[list[Fact]] | None:
     """The alternatives that a fact comes to, or None if it already gives the symbol's ends."""
     if isinstance(fact, Values):
         return _simpler_values(fact, symbol, later)
@@ -100,23 +100,18 @@ def _simpler(fact: Fact, symbol: sp.Symbol, later: set, final: dict, domain: Dom
             settled = _always(Comparison(sp.S.Zero, "<=", bound), final, domain)
             if (options := _inverted(core, symbol, relation, bound, sign > 0, settled)) is not None:
                 return options
-    if _holds_anyway(fact, symbol):
+    if _always(fact, final, domain):
         return [[]]
     raise ModelError(
         f"cannot turn {left} {relation} {right} into bounds on {symbol}: write it as low < {symbol} < high"
     )
 
 
-def _holds_anyway(fact: Comparison, symbol: sp.Symbol) -> bool:
-    gap = fact.right - fact.left
-    return bool(gap.is_positive if fact.relation == "<" else gap.is_nonnegative)
-
-
 def _inverted(
     core: sp.Expr, symbol: sp.Symbol, relation: str, bound: sp.Expr, above: bool, nonnegative: bool
 ) -> list[list[Fact]] | None:
     """Undo one function in `core > bound`, or `core < bound` if not `above`."""
-    if core == symbol or core.is_Add and not core.diff(symbol).has(symbol):
+    if core == symbol or (core.is_Add and not core.diff(symbol).has(symbol)):
         return [[Comparison(bound, relation, core) if above else Comparison(core, relation, bound)]]
     if core.is_Pow and core.exp == sp.S.Half and nonnegative:
         return _inverted(core.base, symbol, relation, bound**2, above, True)
@@ -154,22 +149,35 @@ def _simpler_values(fact: Values, symbol: sp.Symbol, later: set) -> list[list[Fa
     return [[Values(symbol, (value, value), sp.S.One)] for value in values]
 
 
-def _ends(symbol: sp.Symbol, facts: list[Fact]) -> tuple[list[_End], list[_End], sp.Expr | None]:
-    """The finite ends, with those of a list first, and the list's step."""
-    lists = [fact for fact in facts if isinstance(fact, Values)]
-    steps = {fact.step for fact in lists}
-    origins = [next((end for end in fact.listed if not end.is_infinite), sp.S.Zero) for fact in lists]
-    if len(steps) > 1 or any(not ((origin - origins[0]) / lists[0].step).is_integer for origin in origins):
-        raise ModelError(f"{symbol} is given two lists of values that do not fit each other")
-    lows = [_End(fact.listed[0], True) for fact in lists]
-    highs = [_End(fact.listed[1], True) for fact in lists]
+def _ends(symbol: sp.Symbol, facts: list[Fact]) -> tuple[list[_End], list[_End]]:
+    """The lower and upper ends that the facts give, where these bound anything."""
+    lows, highs = [], []
     for fact in facts:
-        if isinstance(fact, Comparison):
-            ends, value = (highs, fact.right) if fact.left == symbol else (lows, fact.left)
-            end = _End(value, fact.relation == "<=")
-            ends.append(_on_lattice(end, origins[0], lists[0].step, ends is highs) if lists else end)
-    lows, highs = [end for end in lows if end.value is not -sp.oo], [end for end in highs if end.value is not sp.oo]
-    return lows, highs, lists[0].step if lists else None
+        if isinstance(fact, Values):
+            lows.append(_End(fact.listed[0], True))
+            highs.append(_End(fact.listed[1], True))
+        elif fact.left == symbol:
+            highs.append(_End(fact.right, fact.relation == "<="))
+        else:
+            lows.append(_End(fact.left, fact.relation == "<="))
+    return [end for end in lows if end.value is not -sp.oo], [end for end in highs if end.value is not sp.oo]
+
+
+def _range(symbol: sp.Symbol, facts: list[Fact], final: Renaming, here: Domain) -> Range | None:
+    """None if the facts leave no value."""
+    lows, highs = ([_End(end.value.xreplace(final), end.closed) for end in ends] for ends in _ends(symbol, facts))
+    step = None
+    if lists := [fact for fact in facts if isinstance(fact, Values)]:
+        step = lists[0].step
+        origin, *others = (origin_of(*fact.listed).xreplace(final) for fact in lists)
+        if any(fact.step != step for fact in lists) or not all(((o - origin) / step).is_integer for o in others):
+            raise ModelError(f"the values given for {symbol} do not fit each other")
+        lows = [_on_lattice(end, origin, step, upper=False) for end in lows]
+        highs = [_on_lattice(end, origin, step, upper=True) for end in highs]
+    low, high = _tightest(lows, here, upper=False), _tightest(highs, here, upper=True)
+    if precedes(high.value, low.value, here, strictly=low.closed and high.closed):
+        return None
+    return Range(symbol, low.value, high.value, low.closed, high.closed, sp.S.One if low == high else step)
 
 
 def _on_lattice(end: _End, origin: sp.Expr, step: sp.Expr, upper: bool) -> _End:
@@ -179,14 +187,6 @@ def _on_lattice(end: _End, origin: sp.Expr, step: sp.Expr, upper: bool) -> _End:
     count = (end.value - origin) / step
     inwards, outwards = (sp.floor, sp.ceiling) if upper else (sp.ceiling, sp.floor)
     return _End(origin + step * (inwards(count) if end.closed else outwards(count) + (-1 if upper else 1)), True)
-
-
-def _range(symbol: sp.Symbol, lows: list[_End], highs: list[_End], step: sp.Expr | None, here: Domain) -> Range | None:
-    low, high = _tightest(lows, here, upper=False), _tightest(highs, here, upper=True)
-    if precedes(high.value, low.value, here, strictly=low.closed and high.closed):
-        return None
-    found = Range(symbol, low.value, high.value, low.closed, high.closed, step)
-    return replace(found, step=sp.S.One) if found.is_point else found
 
 
 def _tightest(ends: list[_End], domain: Domain, upper: bool) -> _End:

@@ -16,6 +16,7 @@ from symstat.language.tokens import Token, pointing, tokenize
 
 # The texts of a support, and the formula on it.
 Case = tuple[list[str], Any]
+_RANGE_SIGNS = frozenset({*RELATIONS, "in"})
 _ELSEWHERE = ("otherwise", "else", "elsewhere")
 
 
@@ -41,7 +42,7 @@ def cases_of(density: Any, support: Any, names: Names) -> list[Case]:
 def _without_indicators(case: Case, names: Names) -> Case:
     """A factor such as I(0 < x < theta) is part of the support, which is where the theorems look for it."""
     texts, formula = case
-    if isinstance(formula, str) and not any(t.kind in RELATIONS or t.kind in ("in", "_") for t in tokenize(formula)):
+    if isinstance(formula, str) and not {*_RANGE_SIGNS, "_"} & {token.kind for token in tokenize(formula)}:
         return case
     factors = sp.Mul.make_args(read_expression(formula, names))
     bounds = [factor for factor in factors if isinstance(factor, Indicator) and _is_bound(factor.condition)]
@@ -110,6 +111,8 @@ def _row(text: str, tokens: list[Token]) -> tuple[str, str]:
         depth += (token.kind in ("(", "[", "{", "{(")) - (token.kind in (")", "]", "}", "})"))
         if depth == 0 and i and (token.kind in (",", "for") or token.text == "&"):
             rest = next((t for t in tokens[i:] if t.kind not in (",", "for") and t.text != "&"), None)
+            if rest and rest.kind == tokens[i - 1].kind == "number" and not _RANGE_SIGNS & {t.kind for t in tokens[i:]}:
+                raise pointing(text, token.start, token.end, "write a decimal point, and not a comma")
             return (_between(text, rest, tokens[-1]) if rest else ""), _between(text, tokens[0], tokens[i - 1])
     return "", _between(text, tokens[0], tokens[-1])
 

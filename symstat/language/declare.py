@@ -39,6 +39,8 @@ def declare(
     texts = as_texts(params, "params"), as_texts(known, "known"), as_texts(covariates, "covariates")
     check_names([s.name for group in texts for text in group for s in subjects_in(text)], observed)
     constants = read_constants(*texts)
+    if whole := _whole_numbers(as_texts(support, "the support"), constants):
+        constants = read_constants([*texts[0], *whole], *texts[1:])
     for fixed in (r for r in constants.params if r.is_point):
         raise ModelError(f"{fixed.symbol} has only one value, so it is no parameter: put it in known")
     everything = (*constants.known, *constants.covariates, *constants.params)
@@ -76,6 +78,18 @@ def check_names(constants: list[str], variables: Sequence[Observed]) -> None:
                 f"{variable} is the observation, so it cannot stand in params, known or covariates: "
                 "its range goes in the support, and variables gives it another name"
             )
+
+
+def _whole_numbers(support: list[str], constants: Constants) -> list[str]:
+    """`x = 0, 1, ..., m` says of m too that it is 1, 2, ..., where it was not declared so."""
+    real = {r.symbol.name for r in (*constants.known, *constants.params) if not r.discrete}
+    ranges = []
+    for text in support:
+        tokens = [token for token in tokenize(text) if token.kind not in (",", "stop", "}", "})")]
+        if [token.kind for token in tokens[-3:]] == ["number", "...", "name"] and tokens[-1].text in real:
+            least = next(token.text for token in tokens if token.kind == "number")
+            ranges.append(f"{tokens[-1].text} integer; {tokens[-1].text} >= max(1, {least})")
+    return ranges
 
 
 def _fixed_values(known: Sequence[Range]) -> dict[sp.Symbol, sp.Expr]:

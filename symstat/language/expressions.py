@@ -83,7 +83,10 @@ class ExpressionParser(Cursor, ABC):
     def _operand_follows(self) -> bool:
         kind = self.next.kind
         closes = (kind == "|" and self.in_bars) or (kind == "[" and self.peek(1).kind in ("stop", ",", "or"))
-        return kind in _OPERANDS and not closes
+        return kind in _OPERANDS and not closes and not self._choose_follows()
+
+    def _choose_follows(self) -> bool:
+        return self.next.kind == "choose" or (self.next.text == "choose" and self.peek(1).kind != "(")
 
     def _power(self) -> sp.Expr:
         first = self.next
@@ -138,7 +141,10 @@ class ExpressionParser(Cursor, ABC):
 
     def _bracketed(self) -> sp.Expr:
         first, value = self.next, self.sum()
-        return self._apply(first, "binomial", [value, self.sum()]) if self.accept("choose") else value
+        if not self._choose_follows():
+            return value
+        self.take()
+        return self._apply(first, "binomial", [value, self.sum()])
 
     def _typeset(self, command: Token) -> sp.Expr:
         if command.kind in ("sum", "prod"):

@@ -21,7 +21,12 @@ def precedes(first: sp.Expr, second: sp.Expr, domain: Domain, strictly: bool) ->
     return is_positive(gap, domain) if strictly else is_nonnegative(gap, domain)
 
 
-def assumptions(found: Range, domain: Domain) -> dict[str, bool]:
+def origin_of(low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """A point of the lattice with these ends. One with no end is that of the integers."""
+    return next((end for end in (low, high) if not end.is_infinite), sp.S.Zero)
+
+
+def _assumptions(found: Range, domain: Domain) -> dict[str, bool]:
     """The strongest of SymPy's assumptions that hold all over the range."""
     zero = sp.S.Zero
     facts = {"real": True}
@@ -48,4 +53,4 @@ def assuming(symbol: sp.Symbol, facts: dict[str, bool]) -> sp.Symbol:
 
 def with_assumptions(found: Range, domain: Domain) -> Range:
     """The same range, on a symbol of the same name and kind that has its assumptions."""
-    return replace(found, symbol=assuming(found.symbol, assumptions(found, domain)))
+    return replace(found, symbol=assuming(found.symbol, _assumptions(found, domain)))

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symstat.core.domain import Range
 from symstat.core.errors import ParseError
+from symstat.core.statistics import Indicator
 from symstat.language import arithmetic
 from symstat.language.constants import read_constants
 from symstat.language.statements import Parser
@@ -50,7 +51,7 @@ def read_expressions(formulas: Any, names: Names) -> tuple[sp.Expr, ...]:
 
 
 def read_condition(condition: Any, names: Names) -> sp.Basic:
-    """From text such as `1 < x <= c or x = 0`, or a SymPy relation. One that the names' signs settle is true or false."""
+    """From text such as `1 < x <= c or x = 0`, or a SymPy relation. The names' signs may settle it at once."""
     if isinstance(condition, Boolean) and not condition.is_Symbol:
         return rebound(condition, names)
     if not isinstance(condition, str):
@@ -62,7 +63,7 @@ def read_condition(condition: Any, names: Names) -> sp.Basic:
 
 
 def read_ranges(texts: str | Sequence[str], names: Names) -> tuple[Range, ...]:
-    """A range for each new name in texts such as `0 < q < 1 - p`, on a new symbol with the assumptions that it gives."""
+    """A range for each new name in texts such as `0 < q < 1 - p`, on a symbol with the assumptions that it gives."""
     return read_constants(as_texts(texts, "params"), given=names).params
 
 
@@ -81,6 +82,8 @@ def rebound(formula: sp.Basic, names: Names) -> sp.Basic:
             replacements[symbol] = value
     try:
         replacements |= {f: sp.sign(f) * arithmetic.number(repr(abs(float(f)))) for f in formula.atoms(sp.Float)}
-    except (arithmetic.Unusable, ValueError):
-        raise ParseError("the formula holds a number that is too large or too small") from None
-    return formula.xreplace(replacements)
+        for power in formula.atoms(sp.Pow):
+            arithmetic.check_exponent(*power.args)
+    except (arithmetic.Unusable, ValueError) as reason:
+        raise ParseError(f"the formula holds a number that is too large: {reason}") from None
+    return formula.xreplace(replacements).replace(sp.Heaviside, lambda u, *_: Indicator(u > 0))

@@ -18,6 +18,7 @@ import sympy as sp
 
 from symstat.core.symbols import Observed
 from symstat.language.expressions import RELATIONS, ExpressionParser
+from symstat.language.order import origin_of
 from symstat.language.spelling import FILLERS, KIND_WORDS
 from symstat.language.tokens import Token
 
@@ -85,8 +86,7 @@ def _holds(fact: Fact) -> sp.Basic:
     if step is None:
         return sp.Or(*(sp.Eq(subject, value) for value in listed))
     low, high = listed
-    origin = next((end for end in listed if not end.is_infinite), 0)
-    on_lattice = sp.Eq(sp.Mod(subject - origin, step), 0)
+    on_lattice = sp.Eq(sp.Mod(subject - origin_of(low, high), step), 0)
     return sp.And(subject >= low, subject <= high, on_lattice)
 
 

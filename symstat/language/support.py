@@ -11,7 +11,7 @@ from symstat.core.errors import ModelError, ParseError
 from symstat.core.symbols import Observed
 from symstat.language import limits
 from symstat.language.bounds import Region, regions
-from symstat.language.order import assuming, precedes
+from symstat.language.order import assuming, origin_of, precedes
 from symstat.language.statements import Fact, Parser
 from symstat.language.subjects import subjects_in
 from symstat.language.tokens import tokenize
@@ -110,7 +110,6 @@ def _parted(one: Range, other: Range, domain: Domain) -> tuple[Range, Range] | N
 
 def _interleaved(one: Range, other: Range) -> bool:
     """Whether two lattices miss each other, as the odd and the even numbers do."""
-    first, second = (next((e for e in (r.low, r.high) if not e.is_infinite), sp.S.Zero) for r in (one, other))
     steps = [r.step for r in (one, other) if not r.is_point]
-    offset = first - second
+    offset = origin_of(one.low, one.high) - origin_of(other.low, other.high)
     return bool(offset.is_Rational and steps and not (offset / sp.gcd(steps[0], steps[-1])).is_integer)

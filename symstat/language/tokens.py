@@ -34,7 +34,8 @@ def _one_of(words: list[str]) -> str:
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?P<word>[A-Za-z][A-Za-z0-9]*)"
-    r"|(?P<space>\s+|\\[,;:! \[\]()]|[$~])"
+    r"|(?P<dots>\.(?: ?\.){1,3})"
+    r"|(?P<space>\s+|\\[,;:! \[\]()]|[$~]|\\(?:left|right)\.|\.(?=[\s$]*(?:\\[\])]\s*)?$))"
     rf"|\\(?:{'|'.join(spelling.FONTS)})(?![A-Za-z])\s*(?P<font>\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}}|\w)"
     r"|(?P<command>\\(?:begin|end)\{\w+\}|\\(?:left|right|bigl|bigr)(?:\||\\[lr]?vert)|\\[A-Za-z]+|\\[\\{}_])"
     rf"|(?P<raised>[{''.join(spelling.SUPERSCRIPTS)}]+)"
@@ -96,6 +97,8 @@ def _meaning(text: str, match: re.Match[str]) -> list[tuple[str, str]]:
     group, found = match.lastgroup, match.group()
     if group == "number":
         return [("number", found)]
+    if group == "dots":
+        return [("...", found)]
     if found in spelling.SIGNS:
         return [(spelling.SIGNS[found], found)]
     if group == "word":

@@ -66,11 +66,11 @@ class Vocabulary:
         return parted
 
     def _runs(self, word: str, following: str) -> Iterator[list[str]]:
-        if word in self.names or word == "pi" or (word, following) == ("e", "^"):
+        called = word in FUNCTIONS and len(word) > 1 and following == "("
+        indexed = "_" in word and self.value(word) is not None
+        if word in self.names or word == "pi" or (word, following) == ("e", "^") or called or indexed:
             yield [word]
-        elif (word in FUNCTIONS and len(word) > 1 and following == "(") or ("_" in word and self.value(word)):
-            yield [word]
-        elif word.isalpha() or "_" in word or word[-1].isdigit():
+        else:
             for cut in range(1, len(word)):
                 if word[:cut] in self.names or word[:cut] == "pi" or word[:cut] in BRACKETLESS:
                     yield from ([word[:cut], *rest] for rest in self._runs(word[cut:], following))

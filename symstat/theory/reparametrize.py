@@ -15,6 +15,7 @@ from symstat.core.errors import ModelError
 from symstat.core.printing import text
 from symstat.language.constants import names_of
 from symstat.language.declare import check_names
+from symstat.language.order import origin_of
 from symstat.language.read import read_expression, read_ranges
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.numerics.evaluate import evaluate
@@ -91,7 +92,7 @@ def _check_range(old: Range, values: dict[sp.Symbol, sp.Expr], domain: Domain) -
     """Every value of the new parameters must give a value that the old one was allowed."""
     value, allowed = values[old.symbol], old.substitute(values)
     shown = f"{text(old.symbol)} = {text(value)}"
-    if old.discrete and not ((value - (0 if allowed.low.is_infinite else allowed.low)) / old.step).is_integer:
+    if old.discrete and not ((value - origin_of(allowed.low, allowed.high)) / old.step).is_integer:
         raise ModelError(f"{shown} need not be one of {text(old)}")
     for bound in allowed.inequalities:
         condition = bound.func(value, bound.rhs, evaluate=False)

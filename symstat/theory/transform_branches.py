@@ -14,7 +14,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError
 from symstat.core.printing import text
 from symstat.language import limits
-from symstat.language.order import precedes
+from symstat.language.order import origin_of, precedes
 
 
 class Branch(NamedTuple):
@@ -94,7 +94,7 @@ def _cut(where: Range, quantity: sp.Expr, here: Domain) -> list[Range]:
 
 def _cut_lattice(where: Range, root: sp.Expr, here: Domain) -> list[Range]:
     x, step = where.symbol, where.step
-    origin = next((end for end in (where.low, where.high) if not end.is_infinite), sp.S.Zero)
+    origin = origin_of(where.low, where.high)
     count = (root - origin) / step
     if count.is_integer is None:
         raise ModelError(f"it cannot be told whether {text(root)} is one of {text(where)}")

@@ -21,7 +21,16 @@ def support(text, variables="x"):
 
 
 SUPPORTS = {
-    "x (0, oo)": ["x > 0", "0 < x", "x ∈ (0, ∞)", "0<x<inf", "x in R+", r"x \in \mathbb{R}^{+}", "x positive", "(0, oo)"],
+    "x (0, oo)": [
+        "x > 0",
+        "0 < x",
+        "x ∈ (0, ∞)",
+        "0<x<inf",
+        "x in R+",
+        r"x \in \mathbb{R}^{+}",
+        "x positive",
+        "(0, oo)",
+    ],
     "x (-oo, oo)": ["x real", "x ∈ ℝ", r"-\infty < x < +\infty", "R", "real", "x", "x is a real number", "|x| < oo"],
     "x [0, 1]": ["x in [0, 1]", "0 ≤ x ≤ 1", "x >= 0 and x <= 1", "x>=0, x<=1", ["x >= 0", "x <= 1"], "[0,1]"],
     "x (0, 1)": ["x in ]0, 1[", "0 < x < 1, x < 5", "|2x - 1| < 1"],
@@ -29,9 +38,26 @@ SUPPORTS = {
     "x (-theta, theta)": ["|x| < theta", "abs(x) < theta", "x^2 < theta^2"],
     "x (theta - 1/2, theta + 1/2)": ["|x - theta| < 0.5"],
     "x (-oo, -1) | x (1, oo)": ["|x| > 1", "x < -1 or x > 1", "x in (-oo, -1) ∪ (1, oo)"],
-    "x [0, oo) by 1": ["x = 0, 1, ...", "x=0,1,2,…", "x = 0, 1, 2...", r"x \in \{0, 1, \ldots\}", "x in N_0", "0, 1, ...", "x integer, x > -1/2", "x = 0, 1, ..., oo", "x = 0,1,2,...."],
+    "x [0, oo) by 1": [
+        "x = 0, 1, ...",
+        "x=0,1,2,…",
+        "x = 0, 1, 2...",
+        r"x \in \{0, 1, \ldots\}",
+        "x in N_0",
+        "0, 1, ...",
+        "x integer, x > -1/2",
+        "x = 0, 1, ..., oo",
+        "x = 0, 1, . . . .",
+    ],
     "x [1, oo) by 1": ["x in Z+", "x positive integer", "x = 0, 1, ..., x != 0"],
-    "x [0, m] by 1": ["x = 0, 1, ..., m", "x = 0..m", "x = m, m - 1, ..., 0", "x = 0, 1, ..., m - 1, m", "x in Z, 0 <= x < m + 1"],
+    "x [0, m] by 1": [
+        "x = 0, 1, ..., m",
+        "x = 0..m",
+        "x = m, m - 1, ..., 0",
+        "x = 0, 1, ..., m - 1, m",
+        "x in Z, 0 <= x < m + 1",
+    ],
+    "x [0, floor(2*theta)] by 1": ["x = 0, 1, ..., 2 theta"],
     "x [m, oo) by 1": ["x = m, m + 1, ..."],
     "x [0, oo) by 2": ["x = 0, 2, 4, ..."],
     "x (-oo, -1] by 1": ["x = -1, -2, ...", "x = ..., -2, -1"],
@@ -39,7 +65,7 @@ SUPPORTS = {
     "x [0, 1] by 1": ["x = 0, 1", "x in {1, 0}"],
     "x [-1, 1] by 2": ["x = ±1"],
     "x [-1, -1] by 1 | x [1, 1] by 1 | x [4, 4] by 1": ["x = -1, 1, 4"],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("text, expected", [(text, key) for key, texts in SUPPORTS.items() for text in texts])
@@ -152,6 +178,11 @@ def test_a_support_inside_the_density(text):
     assert declare(text, params="a > 0") == declare("a x", "0 < x < 1", "a > 0")
 
 
+@pytest.mark.parametrize("known", ["m", "m > 0"])
+def test_the_end_of_a_list_is_a_whole_number(known):
+    assert shown(declare("1", "x = 0, 1, ..., m", known=known).known_ranges) == "m [1, oo) by 1"
+
+
 def test_the_sample_size():
     binomial = ("binomial(n, x) p^x (1-p)^(n-x)", "x = 0, 1, ..., n", "0 < p < 1", "n = 1, 2, ...")
     assert declare(*binomial).size.name == "N"
@@ -168,6 +199,7 @@ def test_the_sample_size():
         ({"support": "x > 0, a > 1"}, "go in params"),
         ({"support": "x = 1, 2, 4, ..."}, "equal steps"),
         ({"support": "x = 0, 2, ..., 5"}, "do not reach"),
+        ({"density": "0,5 a"}, "decimal point"),
         ({"support": "x in N"}, "may start at 0 or at 1"),
         ({"support": "sin(x) > 0"}, "bounds on x"),
         ({"density": {"x >= 0": "a", "x > 1": "a"}, "support": None}, "overlap"),

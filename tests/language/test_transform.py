@@ -35,7 +35,7 @@ def model_of(source):
         ("exponential", "1 - exp(-lambda x)", {"lambda_": 2}, stats.uniform.pdf),
         ("uniform", "3 - 2x", {"theta": 2}, stats.uniform(-1, 4).pdf),
         (UNIT, "logit(x)", {}, stats.logistic.pdf),
-        (UNIT, "tan(pi (x - 1/2))", {}, stats.cauchy.pdf),
+        (("1/pi", "-pi/2 < x < pi/2"), "tan(x)", {}, stats.cauchy.pdf),
         (STANDARD, "x^2", {}, stats.chi2(1).pdf),
         (STANDARD, "1/x^2", {}, stats.levy.pdf),
         ("normal-sd", "|x|", {"mu": 1, "sigma": 2}, stats.foldnorm(0.5, scale=2).pdf),
