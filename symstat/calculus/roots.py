@@ -9,8 +9,9 @@ from functools import reduce
 
 import sympy as sp
 
+from symstat.calculus.conditions import decide
 from symstat.calculus.logs import log_of
-from symstat.calculus.signs import decide, is_positive, sign
+from symstat.calculus.signs import is_positive, sign
 from symstat.core.domain import Domain
 
 Roots = list[sp.Expr] | None

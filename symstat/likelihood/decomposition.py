@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.calculus.logs import log_of
 from symstat.core.declaration import Declaration, Piece, remembered
+from symstat.core.domain import Domain
 from symstat.core.statistics import Indicator, SampleSum, observed_in
 from symstat.core.symbols import Covariate
 from symstat.likelihood.dependence import are_independent, columns_of, relations
@@ -108,8 +109,30 @@ def _value_at(piece: Piece) -> dict[sp.Symbol, sp.Expr]:
     return {r.symbol: r.low for r in piece.region if r.is_point and not r.depends_on}
 
 
+@remembered
 def _log_on(model: Declaration, piece: Piece) -> sp.Expr:
-    return log_of(piece.density.xreplace(_value_at(piece)), domain_on(model, piece))
+    """log f on one piece. Sums inside logarithms are factorised only if that makes it separate."""
+    density, domain = piece.density.xreplace(_value_at(piece)), domain_on(model, piece)
+    # SymPy multiplies (1 + ωx)/2 out.
+    content, density = density.primitive() if density.is_Add else (ONE, density)
+    plain = log_of(density, domain) + log_of(content)
+    if not any(observed_in(log) and log.free_symbols & set(model.params) for log in plain.atoms(sp.log)):
+        return plain
+    for log in (plain, log_of(content * density, domain, sums=True)):
+        if not any(is_random(part) and part.free_symbols & set(model.params) for part in _split(log, model, domain)):
+            return log
+    return plain
+
+
+def _split(log: sp.Expr, model: Declaration, domain: Domain) -> dict[sp.Expr, sp.Expr]:
+    """The factor of each function of the data. A term that separates only in part is left whole."""
+    params, products = set(model.params), []
+    for factor, part in summands(log, observed_in(log)):
+        split = separate(part, params, domain)
+        if any(p.part.free_symbols & params for p in split):
+            split = [Product(ONE, part)]
+        products += [Product(factor * p.factor, p.part) for p in split]
+    return collected(products)
 
 
 def _restricted(part: sp.Expr, piece: Piece, pieces: tuple[Piece, ...], model: Declaration) -> sp.Expr:
@@ -121,16 +144,8 @@ def _restricted(part: sp.Expr, piece: Piece, pieces: tuple[Piece, ...], model: D
 
 
 def _separated(model: Declaration, pieces: tuple[Piece, ...]) -> tuple[Bilinear, sp.Expr]:
-    params, observed = set(model.params), {*model.variables, *model.covariates}
-    on_pieces = []
-    for piece in pieces:
-        domain, products = domain_on(model, piece), []
-        for factor, part in summands(_log_on(model, piece), observed):
-            split = separate(part, params, domain)
-            if any(p.part.free_symbols & params for p in split):
-                split = [Product(ONE, part)]
-            products += [Product(factor * p.factor, p.part) for p in split]
-        on_pieces.append(collected(products))
+    params = set(model.params)
+    on_pieces = [_split(_log_on(model, piece), model, domain_on(model, piece)) for piece in pieces]
     table: Bilinear = {}
     rest = sp.S.Zero
     for part, factor in collected(_joined(on_pieces, pieces, model)).items():
@@ -220,10 +235,26 @@ def over_sample(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 def log_density(model: Declaration) -> sp.Expr:
     """log f on the support, as it would be written by hand: squares are not multiplied out."""
     if len(model.pieces) == 1:
-        return _log_on(model, model.pieces[0])
+        return _with_one_constant(_log_on(model, model.pieces[0]))
+    if all(_value_at(piece) for piece in model.pieces) and len(model.variables) == 1:
+        cells = ((p, p.density.xreplace(_value_at(p))) for p in model.pieces if p.density != 0)
+        return sp.Add(*(Indicator(membership(model, piece)) * sp.log(chance) for piece, chance in cells))
     observed = {*model.variables, *model.covariates}
     on_pieces = [collected(summands(_log_on(model, piece), observed)) for piece in model.pieces]
     return sp.Add(*(factor * part for factor, part in _joined(on_pieces, model.pieces, model)))
+
+
+def _with_one_constant(log: sp.Expr) -> sp.Expr:
+    """-½ log 2 - ½ log π is -½ log(2π)."""
+    bases: dict[sp.Expr, sp.Expr] = {}
+    others = []
+    for term in sp.Add.make_args(log):
+        times, function = term.as_coeff_Mul()
+        if isinstance(function, sp.log) and function.is_number:
+            bases[times] = bases.get(times, ONE) * function.args[0]
+        else:
+            others.append(term)
+    return sp.Add(*others, *(times * sp.log(base) for times, base in bases.items()))
 
 
 @remembered

@@ -1,10 +1,8 @@
 """The MLE of a function of the parameters is that function of their MLE."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.declaration import Declaration
@@ -13,12 +11,10 @@ from symstat.core.notation import equal, hat
 from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size
-from symstat.numerics.data import Sample
-from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
-from symstat.theory.mle import idle_parameters, mle, searched, stage_steps
+from symstat.theory.mle import Maximiser, idle_parameters, mle, searched, stage_steps
 
 _TITLE = "Maximum likelihood, by invariance"
 _INVARIANCE = "By invariance, the MLE of a function of the parameters is that function of their MLE:"
@@ -57,11 +53,6 @@ def mle_of(model: Declaration, target: sp.Expr) -> Derivation:
     if whole.status == "closed":
         return Derivation(_TITLE, "closed", estimate, argument, inputs, whole.conditions, whole.remarks, label)
 
-    def solver(values: Mapping[sp.Symbol, Any], sample: Sample) -> np.ndarray:
-        assert whole.solver is not None
-        found = np.moveaxis(np.asarray(whole.solver(values, sample)), -1, 0)
-        return evaluate(target, {**values, **dict(zip(model.params, found, strict=True))})
-
     if explicit and all(stage.safe for stage in search.stages):
         return Derivation(_TITLE, "closed", estimate, argument, inputs, label=label)
-    return Derivation(_TITLE, "implicit", target, argument, inputs, label=label, solver=solver)
+    return Derivation(_TITLE, "implicit", target, argument, inputs, label=label, solver=Maximiser(model, target))

@@ -11,9 +11,10 @@ from symstat.core.notation import Notation, applied, equal, partial
 from symstat.core.statistics import Indicator
 from symstat.core.step import Status, Step, say
 from symstat.likelihood.averages import for_size
-from symstat.likelihood.decomposition import decompose, log_density, log_likelihood, over_sample, slope
+from symstat.likelihood.decomposition import log_density, log_likelihood, over_sample, slope
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.products import joint_density
+from symstat.likelihood.support import moving_ends
 from symstat.likelihood.trials import trials
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_likelihood
@@ -29,8 +30,8 @@ def ell_of(model: Declaration) -> Notation:
 
 def likelihood_steps(model: Declaration) -> Iterator[Step]:
     """From the density to ℓ."""
-    ell, ends = for_size(log_likelihood(model), model), decompose(model).ends
-    product = for_size(sp.Mul(joint_density(model), *(Indicator(end.condition) for end in ends)), model)
+    ell, ends = for_size(log_likelihood(model), model), _possible(model)
+    product = for_size(sp.Mul(joint_density(model), *(Indicator(end) for end in ends)), model)
     likelihood = applied("L", "L", *model.params)
     if model.size == 1:
         yield say("With one observation, the likelihood is its density:", equal(likelihood, product), detail=True)
@@ -41,11 +42,10 @@ def likelihood_steps(model: Declaration) -> Iterator[Step]:
             detail=True,
         )
     if ends:
-        conditions = tuple(for_size(end.condition, model) for end in ends)
         yield say(
             "The likelihood is positive only if the support holds all the data: {c}. There, take logarithms:",
             equal(ell_of(model), ell),
-            c=conditions,
+            c=ends,
         )
     else:
         yield say("Take logarithms:", equal(ell_of(model), ell))
@@ -58,15 +58,21 @@ def loglik(model: Declaration) -> Derivation:
     direct = direct_log_likelihood(model, bed.values, bed.sample)
     if not _agree(bed(ell), direct, 1e-7):
         return undecided(_LOGLIK, say("The expanded logarithm did not agree with the density, so it is not shown."))
-    if ends := decompose(model).ends:
-        ell = sp.Piecewise((ell, sp.And(*(end.condition for end in ends))), (-sp.oo, True), evaluate=False)
 
     def argument() -> Iterator[Step]:
         *first, last = likelihood_steps(model)
         yield from first
         yield replace(last, result=True)
 
-    return Derivation(_LOGLIK, _status(ell), for_size(ell, model), argument, of_likelihood(model), label=ell_of(model))
+    value, inputs = for_size(ell, model), of_likelihood(model)
+    return Derivation(
+        _LOGLIK, _status(ell), value, argument, inputs, _possible(model), label=ell_of(model), outside=-np.inf
+    )
+
+
+def _possible(model: Declaration) -> tuple[sp.Basic, ...]:
+    """The conditions under which the support holds the data."""
+    return tuple(for_size(end.condition, model) for end in moving_ends(model) or ())
 
 
 def _status(e: sp.Basic) -> Status:
@@ -108,6 +114,5 @@ def score(model: Declaration) -> Derivation:
         yield say("The score is the derivative of {l}" + where + ":", *lines, l=ELL, result=True)
 
     value = scores[0] if len(scores) == 1 else sp.ImmutableMatrix(scores)
-    conditions = tuple(for_size(end.condition, model) for end in decompose(model).ends)
     label = applied("U", "U", *model.params)
-    return Derivation(_SCORE, _status(value), value, argument, of_likelihood(model), conditions, label=label)
+    return Derivation(_SCORE, _status(value), value, argument, of_likelihood(model), _possible(model), label=label)

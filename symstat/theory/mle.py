@@ -1,6 +1,7 @@
 """The maximum likelihood estimator, with the argument that it is a maximum."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size, statistics_in
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
@@ -97,14 +99,27 @@ def mle(model: Declaration) -> Derivation:
     equations = {p: _equation(search, p) for p in search.remaining}
     value = {p: for_size(equations[p] if p in equations else search.solved[p], model) for p in model.params}
 
-    def solver(values: Mapping[sp.Symbol, Any], sample: Sample) -> np.ndarray:
+    inputs, solver = of_sample(model), Maximiser(model)
+    return Derivation(
+        TITLE, "implicit", value, lambda: _implicit_steps(search, value), inputs, label=label, solver=solver
+    )
+
+
+@dataclass(frozen=True)
+class Maximiser:
+    """The MLE of the parameters, or of a target, found numerically. A replicate with no maximum gives nan."""
+
+    model: Declaration
+    target: sp.Expr | None = None
+    vectorised = True
+
+    def __call__(self, values: Mapping[sp.Symbol, Any], sample: Sample) -> np.ndarray:
         from symstat.likelihood.maximize import maximize
 
-        return maximize(model, sample, {s: values[s] for s in model.known if s in values}, profile(model)).estimates
-
-    return Derivation(
-        TITLE, "implicit", value, lambda: _implicit_steps(search, value), of_sample(model), label=label, solver=solver
-    )
+        estimates = np.moveaxis(maximize(self.model, sample, values, profile(self.model)).estimates, -1, 0)
+        params = self.model.params
+        wanted = self.target if self.target is not None else params if len(params) > 1 else params[0]
+        return evaluate(wanted, {**values, **dict(zip(params, estimates, strict=True))})
 
 
 def _closed(search: Search) -> Derivation:
@@ -123,8 +138,9 @@ def _closed(search: Search) -> Derivation:
             random=True,
         )
 
+    label, objective = tuple(map(hat, model.params)), log_likelihood(model) if remarks else None
     return Derivation(
-        TITLE, "closed", value, argument, of_sample(model), conditions, remarks, tuple(map(hat, model.params))
+        TITLE, "closed", value, argument, of_sample(model), conditions, remarks, label, objective=objective
     )
 
 

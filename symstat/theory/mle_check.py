@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.signs import decide
+from symstat.calculus.conditions import decide
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import SampleMax, SampleMin
 from symstat.likelihood.averages import Atoms

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.signs import decide
+from symstat.calculus.conditions import decide
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Indicator
 from symstat.core.step import Step

@@ -1,0 +1,109 @@
+"""What the part of a log-density that will not separate reveals of each observation."""
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.signs import sign
+from symstat.core.declaration import Declaration
+from symstat.core.statistics import Indicator, observed_in
+from symstat.likelihood.decomposition import decompose
+from symstat.likelihood.direct import direct_log_densities
+from symstat.likelihood.support import support_domain
+from symstat.likelihood.trials import Values, draw_observations, grid, trials
+from symstat.numerics.evaluate import evaluate
+
+
+def revealed(model: Declaration) -> sp.Expr | None:
+    """A function u of one observation such that the likelihood depends on the data only through the u(xᵢ)."""
+    parts, params = decompose(model), set(model.params)
+    entries = list(
+        dict.fromkeys(u for e in (parts.kernel, *(end.term for end in parts.ends)) for u in _entries(e, params))
+    )
+    if len(model.variables) + len(model.covariates) > 1:
+        return entries[0] if len(entries) == 1 else None
+    x, domain = model.x, support_domain(model)
+    centres = (sp.S.Zero, (domain[x].low + domain[x].high) / 2, *model.known)
+    for centre in (c for c in centres if c.is_finite and not c.free_symbols & params):
+        if not sign(x - centre, domain) and _is_symmetric(model, centre):
+            return abs(x - centre)
+    if len(entries) == 1 and not sign(entries[0].diff(x), domain):
+        base, exponent = entries[0].as_base_exp()
+        return abs(base) if exponent.is_even else entries[0]
+    return x
+
+
+def _entries(e: sp.Basic, params: set[sp.Symbol]) -> list[sp.Expr]:
+    """The largest parts that hold data and no parameter."""
+    if not observed_in(e):
+        return []
+    if not e.free_symbols & params and isinstance(e, sp.Expr):
+        return [e.as_independent(*observed_in(e), as_Add=False)[1]]
+    if e.is_Add or e.is_Mul:
+        data, mixed = e.as_independent(*params, as_Add=e.is_Add)
+        return _entries(data, params) + [u for arg in e.make_args(mixed) for u in _entries(arg, params)]
+    return [u for arg in e.args for u in _entries(arg, params)]
+
+
+def _is_symmetric(model: Declaration, centre: sp.Expr) -> bool:
+    """Whether x and its mirror image have the same likelihood ratio between any two parameter values."""
+    bed = trials(model)
+    point = bed.observations
+    mirrored = point | {model.x: 2 * evaluate(centre, point) - point[model.x]}
+    here, there = direct_log_densities(model, point), direct_log_densities(model, mirrored)
+    kernel = decompose(model).kernel
+    with np.errstate(invalid="ignore"):
+        same = np.isclose(evaluate(kernel, point), evaluate(kernel, mirrored), rtol=1e-8, atol=1e-8)
+        same |= np.isclose(here, there, rtol=1e-8, atol=1e-8)
+    usable = np.isfinite(here)
+    return bool(usable.any() and np.all((same & np.isfinite(there))[usable]))
+
+
+def singular_part(model: Declaration) -> tuple[str, sp.Expr] | None:
+    """A part of the rest that marks each observation in the likelihood, and its kind: kink, branch or exponential."""
+    parts, params = decompose(model), set(model.params)
+    mixed = [e for e in sp.preorder_traversal(parts.rest) if observed_in(e) and e.free_symbols & params]
+    for e in mixed:
+        if isinstance(e, sp.Abs | Indicator | sp.Max | sp.Min):
+            return "kink", e
+    for e in mixed:
+        fractional = e.is_Pow and not (e.exp.is_Integer and e.exp > 0) and e.base.is_Add and e.base in mixed
+        if fractional or isinstance(e, sp.log | sp.loggamma):
+            return "branch", e
+    for e in mixed:
+        if isinstance(e, sp.exp) or (e.is_Pow and e.exp.free_symbols & params):
+            return "exponential", e
+    return None
+
+
+def tells_apart(model: Declaration, u: sp.Expr) -> bool:
+    """Whether observations with different u give different functions of the parameters, on a fine grid."""
+    if len(model.variables) + len(model.covariates) > 1:
+        return False
+    params, _ = grid(model)
+    count = 1201
+    reference: Values = {s: v[0] if v.ndim else v for s, v in params.items()}
+    choices = np.arange(len(model.pieces)).repeat(count)
+    positions = np.tile(np.linspace(-2.5, 2.5, count), len(model.pieces))
+    x = np.unique(draw_observations(model, reference, positions[None], choices)[model.x])
+    # Nearby parameter values keep most of the grid inside a moving support.
+    near = {
+        s: (0.8 * v[0] + 0.2 * v[:9])[:, None] if s in model.params and not model.domain[s].discrete else reference[s]
+        for s, v in params.items()
+    }
+    with np.errstate(all="ignore"):
+        curves = evaluate(decompose(model).kernel, near | {model.x: x}) * np.ones((9, 1))
+        curves = curves[1:] - curves[0]
+    kept = np.isfinite(curves).all(axis=0)
+    curves, labels = curves[:, kept], evaluate(u, reference | {model.x: x})[kept]
+    if len(labels) < 3:
+        return False
+    for j in np.linspace(0.2 * len(labels), 0.8 * len(labels), 7).astype(int):
+        gaps = np.linalg.norm(curves - curves[:, [j]], axis=0)
+        neighbours = [j - 1, min(j + 1, len(labels) - 1)]
+        resolution = 1e-9 if model.discrete else max(gaps[neighbours].max(), 1e-13)
+        elsewhere = abs(labels - labels[j]) > (
+            1e-9 if model.discrete else 30 * abs(labels[neighbours] - labels[j]).max()
+        )
+        if np.any(elsewhere & (gaps <= resolution)):
+            return False
+    return True

@@ -1,0 +1,156 @@
+"""The method of moments."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.roots_system import Branch, eliminate
+from symstat.core.declaration import Declaration
+from symstat.core.notation import equal, expected, hat
+from symstat.core.step import Step, say, steps_of
+from symstat.likelihood.averages import Atoms, average, centred, for_size, statistics_in
+from symstat.likelihood.trials import inside, tied_trials, trials
+from symstat.numerics.evaluate import evaluate
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_sample
+from symstat.results.theorem import theorem, undecided
+from symstat.theory.mom_equations import Moment, points_for, selection
+from symstat.theory.mom_solver import MomentSolver
+
+_TITLE = "Method of moments"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+Estimates = Mapping[sp.Symbol, sp.Expr]
+
+
+@theorem(_TITLE)
+def mom(model: Declaration) -> Derivation:
+    """A dict from each parameter to its estimator or, if that has no closed form, to the equation that it solves."""
+    chosen, passed, obstacle = selection(model)
+    if obstacle is None and len(chosen) == len(model.params):
+        return _solved(model, chosen, passed)
+    if obstacle is None:
+        return undecided(_TITLE, *passed, say("The lowest moments do not determine the parameters."))
+    needed = expected(obstacle.power)
+    if obstacle.total.status == "undecided":
+        return undecided(_TITLE, say("The method needs {m}, which could not be derived.", m=needed))
+    verdict = say(
+        "The method needs {m}, which does not exist, and so no higher moment does. There is no estimator.", m=needed
+    )
+    steps = (*passed, *steps_of(obstacle.total.argument), verdict)
+    return Derivation(_TITLE, "nonexistent", None, steps, of_sample(model))
+
+
+def equated(model: Declaration) -> tuple[sp.Expr, ...]:
+    """The functions of an observation whose means the method equates."""
+    return tuple(moment.power for moment in selection(model).chosen)
+
+
+def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Derivation:
+    atoms = Atoms(model)
+    equations = [atoms.named(m.value - m.observed) for m in chosen]
+    hidden = any(s.free_symbols & set(model.params) for s in atoms.symbols)
+    branches = [] if hidden else eliminate(equations, model.params, atoms.domain)
+    right = [branch for branch in branches if _recovers(model, chosen, _restored(branch, atoms))]
+    branch = right[0] if len(right) == 1 else Branch((), tuple(enumerate(equations)))
+    estimates = {p: centred(e, atoms) for p, e in _restored(branch, atoms).items()}
+    if not _recovers(model, chosen, estimates):
+        estimates = _restored(branch, atoms)
+    conditions = tuple(dict.fromkeys(c for moment in chosen for c in moment.total.conditions))
+    remarks = [say("The moments exist only if {c}.", c=conditions)] if conditions else []
+    label = tuple(hat(p, "MOM") for p in model.params)
+    left = [(_population_side(chosen[i], estimates, atoms), chosen[i].observed) for i, _ in branch.left]
+    unknowns = [p for p in model.params if p not in estimates]
+    pending = {p: sp.Eq(*pair, evaluate=False) for p, pair in zip(unknowns, left, strict=True)}
+    value = {p: for_size((pending | estimates)[p], model) for p in model.params}
+
+    def argument() -> Iterator[Step]:
+        yield from passed
+        yield from _steps(model, chosen, branch, atoms, value, several=len(branches) > 1)
+
+    if left:
+        solver = MomentSolver(model, left, estimates, conditions)
+        return Derivation(_TITLE, "implicit", value, argument, of_sample(model), (), tuple(remarks), label, solver)
+    if _can_leave(model, estimates):
+        remarks.append(
+            say(
+                "For some samples the estimate falls outside the parameter space, or does not exist. It is not clipped."
+            )
+        )
+    return Derivation(_TITLE, "closed", value, argument, of_sample(model), (), tuple(remarks), label)
+
+
+def _restored(branch: Branch, atoms: Atoms) -> dict[sp.Symbol, sp.Expr]:
+    return {p: atoms.restored(e) for p, e in branch.solution.items()}
+
+
+def _population_side(moment: Moment, estimates: Estimates, atoms: Atoms) -> sp.Expr:
+    side = moment.value.xreplace(estimates)
+    return side if side == moment.value else atoms.tidied(side)
+
+
+def _recovers(model: Declaration, chosen: Sequence[Moment], estimates: Estimates) -> bool:
+    """Whether the formulas, given a law's own moments in place of the sample's, return its parameters."""
+    point, sample = points_for(model, chosen)
+    exact = {moment.observed: moment.value for moment in chosen}
+    hits = np.ones(len(sample.columns[model.x]), dtype=bool)
+    for p, estimate in estimates.items():
+        raw = estimate.xreplace({s: _in_raw_moments(s, model) for s in statistics_in(estimate)})
+        hits &= np.isclose(evaluate(raw.xreplace(exact), point, sample), point[p], rtol=1e-6, atol=1e-7)
+    # Cancellation can spoil a few extreme points.
+    return bool(hits.size) and hits.mean() >= 0.9
+
+
+def _in_raw_moments(statistic: sp.Expr, model: Declaration) -> sp.Expr:
+    inner = {s: sp.Dummy() for s in statistics_in(statistic.term)}
+    if not inner:
+        return statistic
+    expanded = average(sp.expand(statistic.term.xreplace(inner)), set(), model)
+    return expanded.xreplace({name: s for s, name in inner.items()})
+
+
+def _can_leave(model: Declaration, estimates: Estimates) -> bool:
+    for bed in (trials(model), tied_trials(model)):
+        values = bed.values | {p: bed(e) for p, e in estimates.items()}
+        counted = bed is trials(model) or np.all([abs(values[p]) < 1e9 for p in estimates], axis=0)
+        if np.any(counted & ~inside(model.param_ranges, values, -1e-9)):
+            return True
+    return False
+
+
+def _steps(
+    model: Declaration, chosen: list[Moment], branch: Branch, atoms: Atoms, value: Estimates, several: bool
+) -> Iterator[Step]:
+    lines = [
+        equal(*([] if model.covariates else [expected(m.power)]), m.value, for_size(m.observed, model)) for m in chosen
+    ]
+    one = len(chosen) == 1
+    subject = (
+        "the lowest moment that determines the parameter with its"
+        if one
+        else "the lowest moments that determine the parameters with their"
+    )
+    averaged = ", averaging over the covariates" * bool(model.covariates)
+    yield say(f"Equate {subject} sample value{'s' * (not one)}{averaged}:", *lines, random=True)
+    hats = {p: hat(p, "MOM") for p in model.params}
+    results = [
+        equal(*(s.xreplace(hats) for s in e.args)) if e.is_Relational else equal(hats[p], e.xreplace(hats))
+        for p, e in value.items()
+    ]
+    first = branch.substitutions[0] if branch.substitutions and not one else None
+    solved = None if first is None else equal(first.symbol, atoms.tidied(atoms.restored(first.value)))
+    others = "the other" if len(chosen) == 2 else "the others"
+    opening = "" if first is None else f"The {_ORDINALS[min(first.index, 5)]} gives {{s}}. Put that into {others}"
+    slots = {} if solved is None else {"s": solved}
+    if branch.left:
+        left = (
+            "which must be solved numerically:"
+            if opening
+            else "No closed form was found, so the estimate is computed numerically from"
+        )
+        yield say(f"{opening}, {left}" if opening else left, *results, result=True, random=True, **slots)
+        return
+    root = ", keeping the root that belongs to the parameter space" * several
+    yield say(
+        f"{opening} and solve{root}:" if opening else f"Solve{root}:", *results, result=True, random=True, **slots
+    )
