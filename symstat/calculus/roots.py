@@ -225,14 +225,17 @@ def _polynomial_roots(polynomial: sp.Poly, domain: Domain) -> Roots:
     if len(coefficients) == 2:
         values = [sp.factor_terms(-coefficients[1]) / sp.factor_terms(coefficients[0])]
     else:
-        values = _quadratic_roots(*coefficients)
+        values = _quadratic_roots(*coefficients, domain=domain)
     if power == 1:
         return values
     unknown = sp.Dummy(real=True)
     return [root for value in values for root in _real_radicals(unknown**power, value, domain.covering(unknown))]
 
 
-def _quadratic_roots(a: sp.Expr, b: sp.Expr, c: sp.Expr) -> list[sp.Expr]:
+def _quadratic_roots(a: sp.Expr, b: sp.Expr, c: sp.Expr, *, domain: Domain) -> list[sp.Expr]:
+    if not sign(a, domain) and sign(c, domain):
+        # The usual formula is 0/0 where a vanishes.
+        return [1 / root for root in _quadratic_roots(c, b, a, domain=domain)]
     if a.could_extract_minus_sign():
         a, b, c = -a, -b, -c
     # Both signs are taken, so a square factor leaves the radical without an absolute value.
@@ -283,7 +286,7 @@ def _equate_powers(polynomial: sp.Poly, kernels: list[sp.Expr], s: sp.Symbol, do
     powers = [(kernel, p - q) for kernel, p, q in zip(kernels, first, second, strict=True)]
     if kernels[0] == s and len(kernels) == 2 and isinstance(kernels[1], sp.exp | sp.log):
         return _lambert(polynomial, kernels[1], s, domain)
-    if not all(is_positive(kernel, domain) for kernel in kernels):
+    if not all(k.as_base_exp()[0].is_rational_function(s) and is_positive(k, domain) for k in kernels):
         return None
     logarithm = sp.expand_mul(sp.Add(*(power * log_of(kernel, domain) for kernel, power in powers)))
     logs = {log for log in logarithm.atoms(sp.log) if s in log.free_symbols}

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import sympy as sp
 
 from symstat.calculus.signs import is_nonnegative, is_positive
-from symstat.calculus.tidy import tidy
+from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
 from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, observed_in
@@ -103,22 +103,25 @@ def _without_idle_powers(part: sp.Expr, model: Declaration) -> sp.Expr:
     )
 
 
-def centred(e: sp.Expr, atoms: Atoms) -> sp.Expr:
-    """The tidy estimator, with mean(gh) - mean(g)·mean(h) written as a mean of deviations if that is no longer.
+def board_form(e: sp.Expr, atoms: Atoms) -> sp.Expr:
+    """The shortest of a few ways to write an estimator, counting each mention of a statistic.
 
-    That form also keeps its digits when the data lie far from zero.
+    One has mean(gh) - mean(g)·mean(h) as a mean of deviations, which keeps its digits when the data lie far from zero.
     """
     means = [s for s in statistics_in(e) if isinstance(s, SampleMean) and not s.term.has(SampleStatistic, Indicator)]
     shifts = {}
     for g, h in combinations_with_replacement(means, 2):
         if (raw := SampleMean(g.term * h.term)) in means:
-            shifts[raw] = SampleMean((g.term - g) * (h.term - h)) + g * h
-    plain = atoms.tidied(e)
-    if not shifts:
-        return plain
-    named = atoms.named(plain).xreplace({atoms.named(raw): atoms.named(shift) for raw, shift in shifts.items()})
-    moved = tidy(named.replace(lambda part: part.is_Add and part.is_polynomial(), sp.expand), atoms.domain)
-    return atoms.restored(moved) if sp.count_ops(moved) <= sp.count_ops(atoms.named(plain)) else plain
+            shifts[atoms.named(raw)] = atoms.named(SampleMean((g.term - g) * (h.term - h)) + g * h)
+    plain = tidy(atoms.named(e), atoms.domain)
+    forms = [plain, sp.expand_mul(plain, deep=False)]
+    if shifts:
+        moved = plain.xreplace(shifts).replace(lambda part: part.is_Add and part.is_polynomial(), sp.expand)
+        forms.append(tidy(moved, atoms.domain))
+    statistics = set(atoms.symbols.values())
+    return atoms.restored(
+        min(forms, key=lambda f: size(f) + 2 * sum(part in statistics for part in sp.preorder_traversal(f)))
+    )
 
 
 def for_size(e: sp.Basic, model: Declaration) -> sp.Basic:

@@ -205,11 +205,13 @@ def _factorised(table: Bilinear) -> list[Term]:
 
 
 def _plainest(term: Term, model: Declaration) -> tuple[Term, sp.Expr]:
-    """A sum of indicators may be x, |x| or x² on the support. Gives the term, and what that adds to b."""
+    """A sum of indicators may be x, |x|, x² or one indicator. Gives the term, and what that adds to b."""
     if term.statistic.is_Add and term.statistic.has(Indicator):
         for plain in (model.x, abs(model.x), model.x**2):
             if found := relations([plain, term.statistic], trials(model).observations).get(term.statistic):
                 return Term(found[plain] * term.weight, plain), found.get(ONE, 0) * term.weight
+        if all(isinstance(cell, Indicator) for cell in term.statistic.args):
+            return Term(term.weight, Indicator(sp.Or(*(cell.condition for cell in term.statistic.args)))), sp.S.Zero
     return term, sp.S.Zero
 
 

@@ -9,7 +9,7 @@ from symstat.core.statistics import Indicator, observed_in
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_densities
 from symstat.likelihood.support import support_domain
-from symstat.likelihood.trials import Values, draw_observations, grid, trials
+from symstat.likelihood.trials import draw_observations, draw_parameters, grid, trials
 from symstat.numerics.evaluate import evaluate
 
 
@@ -79,31 +79,20 @@ def tells_apart(model: Declaration, u: sp.Expr) -> bool:
     """Whether observations with different u give different functions of the parameters, on a fine grid."""
     if len(model.variables) + len(model.covariates) > 1:
         return False
-    params, _ = grid(model)
-    count = 1201
-    reference: Values = {s: v[0] if v.ndim else v for s, v in params.items()}
+    rng, count = np.random.default_rng(7), 301
+    known = {s: grid(model)[0][s] for s in model.known}
+    middle = draw_parameters(model, known, (), rng, width=0.1)
     choices = np.arange(len(model.pieces)).repeat(count)
-    positions = np.tile(np.linspace(-2.5, 2.5, count), len(model.pieces))
-    x = np.unique(draw_observations(model, reference, positions[None], choices)[model.x])
-    # Nearby parameter values keep most of the grid inside a moving support.
-    near = {
-        s: (0.8 * v[0] + 0.2 * v[:9])[:, None] if s in model.params and not model.domain[s].discrete else reference[s]
-        for s, v in params.items()
-    }
-    with np.errstate(all="ignore"):
-        curves = evaluate(decompose(model).kernel, near | {model.x: x}) * np.ones((9, 1))
-        curves = curves[1:] - curves[0]
-    kept = np.isfinite(curves).all(axis=0)
-    curves, labels = curves[:, kept], evaluate(u, reference | {model.x: x})[kept]
-    if len(labels) < 3:
-        return False
-    for j in np.linspace(0.2 * len(labels), 0.8 * len(labels), 7).astype(int):
+    positions = np.tile(np.linspace(-2, 2, count), len(model.pieces))
+    x = np.unique(draw_observations(model, middle, positions[None], choices)[model.x])
+    params = draw_parameters(model, known, (160, 1), rng, width=1.5)
+    curves = np.ma.masked_invalid(direct_log_densities(model, params | {model.x: x}) * np.ones((160, 1)))
+    curves = np.arcsinh((curves - np.ma.median(curves, axis=0)).filled(-50))
+    labels = np.unique(np.round(evaluate(u, middle | {model.x: x}), 9), return_inverse=True)[1]
+    for j in np.linspace(0.15 * len(x), 0.85 * len(x), 7).astype(int):
         gaps = np.linalg.norm(curves - curves[:, [j]], axis=0)
-        neighbours = [j - 1, min(j + 1, len(labels) - 1)]
-        resolution = 1e-9 if model.discrete else max(gaps[neighbours].max(), 1e-13)
-        elsewhere = abs(labels - labels[j]) > (
-            1e-9 if model.discrete else 30 * abs(labels[neighbours] - labels[j]).max()
-        )
+        resolution = 1e-9 + (0 if model.discrete else gaps[[j - 1, j + 1]].min())
+        elsewhere = abs(labels - labels[j]) > (0 if model.discrete else 0.12 * labels.max())
         if np.any(elsewhere & (gaps <= resolution)):
             return False
     return True

@@ -8,12 +8,12 @@ import numpy as np
 import sympy as sp
 
 from symstat.calculus.logs import split_logs
-from symstat.calculus.tidy import tidy
+from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, chain, equal, hat, partial
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size, statistics_in
-from symstat.likelihood.decomposition import decompose, log_likelihood
+from symstat.likelihood.decomposition import decompose, log_likelihood, slope
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
@@ -185,22 +185,30 @@ def _equation(search: Search, p: sp.Symbol) -> sp.Basic:
     if not _has_score_equation(search, p):
         best = Notation(r"\max_{#0} #1", "max over #0 of #1", p, ell_of(model))
         return sp.Eq(log_likelihood(model).xreplace(search.solved), best, evaluate=False)
+    remaining = set(search.remaining)
     statistics = statistics_in(search.score(p))
-    score, remaining = atoms.named(search.score(p)), set(search.remaining)
-    if not any(s.free_symbols & remaining for s in statistics):
-        if len(statistics) == 1 and (weight := score.diff(mean := atoms.named(statistics[0]))).free_symbols <= set(
-            model.domain.symbols
-        ):
-            return sp.Eq(tidy(-score.xreplace({mean: sp.S.Zero}) / weight, model.domain), statistics[0], evaluate=False)
+    score = atoms.named(search.score(p))
+    if any(s.free_symbols & remaining for s in statistics):
+        forms = [sp.expand_mul(split_logs(score, atoms.domain))]
+        forms.append(sp.expand_mul(forms[0] * _common_denominator(forms[0], remaining)))
+        if not slope(search.kernel, p).free_symbols & search.solved.keys():
+            forms = [atoms.named(score_of(model, p))]
+        return sp.Eq(atoms.restored(min(forms, key=size)).as_coeff_Mul()[1], 0, evaluate=False)
+    score = tidy(score, atoms.domain) if search.solved else score
+    means = [mean for mean in atoms.symbols.values() if mean in score.free_symbols]
+    if len(means) == 1 and means[0] not in (weight := score.diff(means[0])).free_symbols:
+        left, right = tidy(-score.xreplace({means[0]: sp.S.Zero}) / weight, model.domain), means[0]
+    else:
         data, left = sp.expand_mul(split_logs(score, atoms.domain)).as_independent(*remaining, as_Add=True)
-        if data != 0:
-            flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
-            return sp.Eq(atoms.restored(flip * left), atoms.restored(-flip * data), evaluate=False)
-    return sp.Eq(atoms.restored(_shortest(score, atoms)), 0, evaluate=False)
+        flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
+        left, right = (flip * left, -flip * data) if data != 0 else (score.as_numer_denom()[0], data)
+    return sp.Eq(atoms.restored(left), atoms.restored(right), evaluate=False)
 
 
-def _shortest(score: sp.Expr, atoms: Atoms) -> sp.Expr:
-    return min(score, sp.expand_mul(split_logs(score, atoms.domain)), key=sp.count_ops)
+def _common_denominator(e: sp.Expr, params: set[sp.Symbol]) -> sp.Expr:
+    """The powers of positive parameters that clear them from the denominators."""
+    terms = sp.Add.make_args(e)
+    return sp.Mul(*(p ** -min(t.as_coeff_exponent(p)[1] for t in terms) for p in params if p.is_positive))
 
 
 def _implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:

@@ -5,13 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.conditions import decide
+from symstat.calculus.signs import is_nonnegative, is_positive
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import SampleMax, SampleMin
 from symstat.likelihood.averages import Atoms
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
-from symstat.likelihood.trials import Trials, Values, draw_parameters, inside, tied_trials, trials
+from symstat.likelihood.support import support_domain
+from symstat.likelihood.trials import Trials, Values, draw_parameters, inside, tied_trials, trials, width_of
+from symstat.numerics.data import Sample
+from symstat.numerics.membership import in_range
 
 Estimates = Mapping[sp.Symbol, sp.Expr]
 _RIVALS = 16
@@ -35,7 +38,7 @@ def is_maximum(model: Declaration, estimates: Estimates) -> bool:
     rivals = dict(bed.values)
     moves = 10.0 ** rng.uniform(-3, -0.5, shape)
     for r in model.param_ranges:
-        at, jitter = point[r.symbol], rng.standard_normal(shape) * (rng.random(shape) < 0.7)
+        at, jitter = np.where(usable, point[r.symbol], np.nan), rng.standard_normal(shape) * (rng.random(shape) < 0.7)
         near = at + (np.round(jitter) * float(r.step) if r.discrete else moves * jitter * (abs(at) + 0.01))
         rivals[r.symbol] = np.concatenate([near, far[r.symbol], bed.values[r.symbol][None]])
     others = direct_log_likelihood(model, rivals, bed.sample)
@@ -54,44 +57,66 @@ def _is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
 
 def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, ...]:
     """What the data must satisfy for the estimates to be a maximum in the closure of the parameter space."""
-    bed, tied, atoms = trials(model), tied_trials(model), Atoms(model, generic=False)
-    conditions = []
-    if needs_spread := _needs_spread(model, tied, estimates):
-        conditions += [sp.Lt(SampleMin(v), SampleMax(v), evaluate=False) for v in model.variables]
-    wanted = [(end.condition.xreplace(estimates), False) for end in decompose(model).ends]
+    bed, atoms = trials(model), Atoms(model, generic=False)
+    point = _estimated(bed, estimates)
+    conditions = _against_ties(model, estimates)
+    for end in decompose(model).ends:
+        slack = atoms.tidied(end.slack.xreplace(estimates))
+        if not (slack.has(sp.Max, sp.Min, sp.floor, sp.ceiling) and np.any(bed(slack) == 0)):
+            conditions += _unless_proved(slack, atoms, strict=False)
     for r in model.param_ranges:
         for limit in r.inequalities:
-            singular = not _is_a_law_at(model, r.symbol, limit.rhs)
-            relation = sp.Rel(limit.lhs, limit.rhs, limit.rel_op[0] + "=" * (not singular), evaluate=False)
-            wanted.append(
-                (relation.func(*(side.xreplace(estimates) for side in relation.args), evaluate=False), singular)
-            )
-    for condition, singular in wanted:
-        if condition == sp.true or _is_clipped(condition):
-            continue
-        gap = bed(condition.gts - condition.lts)
-        never_fails = not np.any(gap < -1e-9)
-        # The estimate moves continuously with the data, so it can reach a singular end only at degenerate data.
-        if never_fails and (needs_spread and singular or (not singular and np.any(abs(gap) < 1e-9))):
-            continue
-        named = atoms.named(condition)
-        if not never_fails or not (named == sp.true or decide(named, atoms.domain)):
-            conditions.append(condition)
+            p, end = r.symbol, limit.rhs
+            gap = (limit.gts - limit.lts).xreplace(estimates)
+            if isinstance(estimates[p], sp.Max | sp.Min) and _is_a_law_at(model, p, end) and not np.any(bed(gap) < 0):
+                continue
+            # The estimate moves continuously with the data, so only degenerate data take it to an end at which the
+            # likelihood vanishes. For one variable, those are ties.
+            open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
+            strict = not _is_a_law_at(model, p, end)
+            if open_end or np.any(bed(gap) < -1e-9) or (strict and width_of(model) > 1):
+                conditions += _unless_proved(gap, atoms, strict)
     return tuple(dict.fromkeys(conditions))
 
 
-def _is_clipped(condition: sp.Basic) -> bool:
-    great, less = condition.gts, condition.lts
-    clipped = any(less in m.args for m in great.atoms(sp.Max)) or any(great in m.args for m in less.atoms(sp.Min))
-    return clipped and condition.rel_op.endswith("=")
+def _unless_proved(gap: sp.Expr, atoms: Atoms, strict: bool) -> list[sp.Basic]:
+    """The condition that the gap is positive, with its negative terms moved across."""
+    named = atoms.named(gap)
+    if (is_positive if strict else is_nonnegative)(named, atoms.domain):
+        return []
+    terms = sp.Add.make_args(named.primitive()[1])
+    less = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
+    sides = atoms.restored(less), atoms.restored(sp.Add(*terms, less))
+    return [(sp.Lt if strict else sp.Le)(*sides, evaluate=False)]
 
 
-def _needs_spread(model: Declaration, tied: Trials, estimates: Estimates) -> bool:
-    """Whether a sample of equal values never has a maximum."""
-    if model.discrete or model.covariates or model.size == 1:
-        return False
-    point = _estimated(tied, estimates)
-    moderate = np.all([abs(point[p]) < 1e10 for p in model.params], axis=0)
-    with np.errstate(invalid="ignore"):
-        bounded = direct_log_likelihood(model, point, tied.sample) < 12 * tied.sample.shape[-1]
-    return not np.any(inside(model.param_ranges, point, -1e-9) & moderate & bounded)
+def _against_ties(model: Declaration, estimates: Estimates) -> list[sp.Basic]:
+    """Rule out samples of equal values that have no maximum: all of them, or those at one special point."""
+    if model.covariates or model.size == 1:
+        return []
+    tied = tied_trials(model)
+    if not model.discrete and not _has_maximum(model, tied, estimates).any():
+        return [sp.Lt(SampleMin(v), SampleMax(v), evaluate=False) for v in model.variables]
+    if len(model.variables) > 1:
+        return []
+    x, domain = model.x, support_domain(model)
+    conditions = []
+    for value in dict.fromkeys((domain[x].low, domain[x].high, sp.S.Zero, *model.known)):
+        if value.is_infinite or value.free_symbols & set(model.params):
+            continue
+        if not np.all(in_range(domain[x], tied.values | {x: tied(value)})):
+            continue
+        stuck = Trials(tied.values, Sample({x: tied(value)[:, None] * np.ones(tied.sample.shape)}))
+        if not _has_maximum(model, stuck, estimates).any():
+            spread = {domain[x].low: (SampleMax(x), value), domain[x].high: (value, SampleMin(x))}
+            conditions.append(sp.Gt(*spread.get(value, (SampleMax(abs(x - value)), 0)), evaluate=False))
+    return conditions
+
+
+def _has_maximum(model: Declaration, bed: Trials, estimates: Estimates) -> np.ndarray:
+    """Where the estimates are moderate numbers that give a moderate likelihood. Rounding blurs 0 and ∞."""
+    point = _estimated(bed, estimates)
+    usable = inside(model.param_ranges, point, -1e-9) & np.all([abs(point[p]) < 1e10 for p in model.params], axis=0)
+    if model.discrete:
+        return usable
+    return usable & (abs(direct_log_likelihood(model, point, bed.sample)) < 12 * bed.sample.shape[-1])

@@ -11,7 +11,7 @@ from symstat.calculus.signs import sign
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.notation import chain, equal, hat, partial
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import centred, statistics_in
+from symstat.likelihood.averages import board_form, statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
@@ -49,7 +49,7 @@ def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
     root = _only_maximum(search, p, [search.atoms.restored(root) for root in roots])
     if root is None:
         return None
-    root = value = centred(root, search.atoms)
+    root = value = board_form(root, search.atoms)
     lows, highs = (search.fixed_limits(p, bool(upper)) + limits[upper] for upper in (0, 1))
     if not root.free_symbols & set(search.remaining):
         value = search.clipped(root, lows, highs)
@@ -92,6 +92,7 @@ def complicates(search: Search, stage: Stage) -> bool:
     return any(_has_radical(e, frozenset(search.remaining)) for e in stage.values.values())
 
 
+@np.errstate(all="ignore")
 def _only_maximum(search: Search, p: sp.Symbol, roots: list[sp.Expr]) -> sp.Expr | None:
     bed, score = trials(search.model), search.score(p)
     found = []
@@ -185,7 +186,7 @@ def by_mean_values(search: Search) -> Stage | None:
             found.append(values)
     if len(found) != 1:
         return None
-    values = {p: centred(e, atoms) for p, e in found[0].items()}
+    values = {p: board_form(e, atoms) for p, e in found[0].items()}
 
     def words() -> Iterator[Step]:
         yield say(

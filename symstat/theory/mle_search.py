@@ -8,11 +8,13 @@ import numpy as np
 import sympy as sp
 
 from symstat.calculus.conditions import decide
+from symstat.calculus.logs import split_logs
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Indicator
 from symstat.core.step import Step
-from symstat.likelihood.averages import Atoms, average
+from symstat.likelihood.averages import Atoms, average, board_form
 from symstat.likelihood.decomposition import decompose, log_density, slope
+from symstat.likelihood.support import support_domain
 from symstat.likelihood.trials import Trials, Values, trials
 
 
@@ -59,12 +61,13 @@ class Search:
     def score(self, p: sp.Symbol) -> sp.Expr:
         """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""
         if p not in self.scores:
-            self.scores[p] = average(slope(self.kernel, p).xreplace(self.solved), set(self.remaining), self.model)
+            derivative = split_logs(slope(self.kernel, p), support_domain(self.model))
+            self.scores[p] = average(derivative.xreplace(self.solved), set(self.remaining), self.model)
         return self.scores[p]
 
     def after(self, stage: Stage) -> "Search":
         solved = {p: e.xreplace(stage.values) for p, e in self.solved.items()}
-        solved = {p: e if e == self.solved[p] else self.atoms.tidied(e) for p, e in solved.items()}
+        solved = {p: e if e == self.solved[p] else board_form(e, self.atoms) for p, e in solved.items()}
         return replace(self, stages=(*self.stages, stage), solved=solved | dict(stage.values), scores={})
 
     def point(self, bed: Trials, given: Values) -> Values:

@@ -9,7 +9,7 @@ from symstat.calculus.roots_system import Branch, eliminate
 from symstat.core.declaration import Declaration
 from symstat.core.notation import equal, expected, hat
 from symstat.core.step import Step, say, steps_of
-from symstat.likelihood.averages import Atoms, average, centred, for_size, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form, for_size, statistics_in
 from symstat.likelihood.trials import inside, tied_trials, trials
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
@@ -53,7 +53,7 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
     branches = [] if hidden else eliminate(equations, model.params, atoms.domain)
     right = [branch for branch in branches if _recovers(model, chosen, _restored(branch, atoms))]
     branch = right[0] if len(right) == 1 else Branch((), tuple(enumerate(equations)))
-    estimates = {p: centred(e, atoms) for p, e in _restored(branch, atoms).items()}
+    estimates = {p: board_form(e, atoms) for p, e in _restored(branch, atoms).items()}
     if not _recovers(model, chosen, estimates):
         estimates = _restored(branch, atoms)
     conditions = tuple(dict.fromkeys(c for moment in chosen for c in moment.total.conditions))
