@@ -27,6 +27,7 @@ _BEAMER_PREAMBLE = r"""\documentclass[10pt,aspectratio=169,t]{beamer}
 \setbeamertemplate{frametitle continuation}[from second][(continued)]
 \setlength{\parskip}{0.4\baselineskip}
 \renewcommand{\arraystretch}{1.1}
+\setlength{\splitmaxdepth}{0pt}
 \sloppy"""
 _MARKUP = {"emphasis": r"\emph{%s}", "strong": r"\textbf{%s}", "tex": "$%s$", "display": "\n\\[ %s \\]\n"}
 
@@ -80,7 +81,7 @@ def slides_body(contents: Contents) -> str:
                 parts += [rf"\section{{{escape(title)}}}", r"\begin{frame}[c]\sectionpage\end{frame}" + "\n"]
             continue
         if not is_open:
-            parts.append(rf"\begin{{frame}}[allowframebreaks=0.93]\frametitle{{{escape(title)}}}")
+            parts.append(rf"\begin{{frame}}[allowframebreaks]\frametitle{{{escape(title)}}}")
         string = _block(block, contents, SLIDE)
         parts.append(string + "\n" * (not string.endswith(r"\]")))
         is_open = True
@@ -104,7 +105,7 @@ def article(contents: Contents) -> str:
 def beamer(contents: Contents) -> str:
     opening = r"\begin{frame}[c]\titlepage\end{frame}" if contents.author or _is_long(contents) else ""
     if _is_long(contents):
-        opening += "\n" + r"\begin{frame}[allowframebreaks=0.93]\frametitle{Contents}\tableofcontents\end{frame}"
+        opening += "\n" + r"\begin{frame}[allowframebreaks]\frametitle{Contents}\tableofcontents\end{frame}"
     return _whole(_BEAMER_PREAMBLE, contents, escape(contents.author), opening, slides_body(contents))
 
 

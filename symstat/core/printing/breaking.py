@@ -19,7 +19,7 @@ from symstat.core.symbols import Observed
 
 _ROWS = 6  # in one display, so that it fits a slide
 _INDENT = 2.0
-_NAMES = "ABCDGHJKMQRUVW"
+_NAMES = "ABCDGHJKLMQRSUVWYZ"
 
 
 @dataclass(frozen=True)
@@ -125,35 +125,37 @@ def _replaced(math: Any, part: sp.Expr, name: sp.Symbol) -> Any:
     return math.func(*new, evaluate=False) if isinstance(math, sp.Add | sp.Mul | sp.Pow | sp.Rel) else math.func(*new)
 
 
-def _name_a_part(math: Math, pen: Pen, room: float, used: set[str]) -> tuple[Math, Chain, Pen] | None:
-    """The formula with its most rewarding part named, that part's definition, and the pen for it."""
-    letter = next((c for c in _NAMES if c not in used), None)
+def _worth_naming(math: Math, pen: Pen, room: float) -> list[tuple[sp.Expr, Pen]]:
+    """The long entries of a matrix, all alike; or else the one part whose name saves the most."""
+    matrices = [term for term in getattr(math, "terms", (math,)) if isinstance(term, sp.MatrixBase)]
+    entries = dict.fromkeys(e for m in matrices if len(m) > 1 and width(pen(m)) > room / 2 for e in m)
+    if long := [(entry, pen) for entry in entries if width(pen(entry)) > 7]:
+        return long
     counts = Counter(_parts(math, pen))
 
-    def reward(found: tuple[sp.Expr, Pen]) -> float:
+    def saving(found: tuple[sp.Expr, Pen]) -> float:
         size = width(found[1](found[0]))
         # A sum can be broken over lines, and anything else should fit on one.
         return (size - 4) * counts[found] * (1.5 if found[0].is_Add else 1 if size < 0.8 * room else 0.1)
 
-    best = max(counts, key=reward, default=None)
-    if letter is None or best is None or reward(best) <= 0:
-        return None
-    used.add(letter)
-    part, writer = best
-    name = Observed(letter) if writer.subscript and observed_in(part) else sp.Symbol(letter)
-    return _replaced(math, part, name), chain(name, "=", part), writer
+    best = max(counts, key=saving, default=None)
+    return [best] if best and saving(best) > 0 else []
 
 
-def _fitted(math: Math, pen: Pen, room: float, used: set[str]) -> tuple[list[str], list[Display]]:
+def _fitted(math: Math, pen: Pen, room: float, letters: Iterator[str]) -> tuple[list[str], list[Display]]:
     """The formula's rows, and the definitions of the parts that had to be named."""
     definitions: list[Display] = []
     while width(whole := pen(math)) > room:
         rows = _rows(math, pen, room)
-        if width(_aligned(rows)) <= room + 3 or not (named := _name_a_part(math, pen, room, used)):
+        fits = width(_aligned(rows)) <= room + 3
+        named = [] if fits else list(zip(_worth_naming(math, pen, room), letters, strict=False))
+        if not named:
             return rows, definitions
-        math, definition, writer = named
-        rows, inner = _fitted(definition, writer, room, used)
-        definitions += [Display(_aligned(rows[i : i + _ROWS]), True) for i in range(0, len(rows), _ROWS)] + inner
+        for (part, writer), letter in named:
+            name = Observed(letter) if writer.subscript and observed_in(part) else sp.Symbol(letter)
+            math = _replaced(math, part, name)
+            rows, inner = _fitted(chain(name, "=", part), writer, room, letters)
+            definitions += [Display(_aligned(rows[i : i + _ROWS]), True) for i in range(0, len(rows), _ROWS)] + inner
     return ["&" + whole], definitions
 
 
@@ -162,10 +164,11 @@ def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
     maths = [m for math in maths for m in (math if isinstance(math, tuple) and width(pen(math)) > room else (math,))]
     strings = [pen(math) for math in maths]
     used = set(re.findall(r"[A-Z]", "".join(strings))) | pen.board.taken
+    letters = (letter for letter in _NAMES if letter not in used)
     blocks: list[tuple[str, int]] = []
     definitions: list[Display] = []
     for math, string in zip(maths, strings, strict=True):
-        rows, more = (["&" + string], []) if width(string) <= room else _fitted(math, pen, room, used)
+        rows, more = (["&" + string], []) if width(string) <= room else _fitted(math, pen, room, letters)
         definitions += more
         if blocks and len(rows) == blocks[-1][1] == 1:
             joined = rf"{blocks[-1][0]},\qquad {_aligned(rows)}"
