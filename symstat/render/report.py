@@ -59,9 +59,10 @@ def _chosen(request: Request, only: str | Sequence[str] | None) -> list[str]:
 
 
 def _title(model: Declaration) -> str:
-    if not model.name:
-        return "The model"
-    return model.name if "model" in model.name.lower() else f"The {model.name} model"
+    """`Gamma (by scale)` gives `Gamma model (by scale)`. A name that is already a phrase is left alone."""
+    name, bracket, rest = (model.name or "The").partition(" (")
+    is_phrase = len(name.split()) > 2 or name.lower().endswith(("model", "regression", "distribution", "law"))
+    return name + " model" * (not is_phrase) + bracket + rest
 
 
 def report(

@@ -15,10 +15,14 @@ from symstat.results.derivation import Derivation
 from symstat.results.views import board_of, full_steps, statement
 
 
-def _shown(blocks: Sequence[Block]) -> list[Step]:
+def _content(step: Step) -> tuple:
+    return step.sentence, step.math, step.slots
+
+
+def _shown(blocks: Sequence[Block]) -> list[tuple]:
     """The steps of the current section."""
     recent = takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks))
-    return [step for block in recent if isinstance(block, Worked) for step in block.steps]
+    return [_content(step) for block in recent if isinstance(block, Worked) for step in block.steps]
 
 
 def _question(item: Any) -> tuple[Span, ...]:
@@ -37,7 +41,7 @@ def worked(item: Any, before: Sequence[Block], question: str | None = None, brie
     if not isinstance(item, Derivation):
         return Worked(tuple(step for step in item.steps if not (brief and step.detail)), PLAIN, asked)
     shown, steps = _shown(before), full_steps(item, brief)
-    fresh = tuple(step for step in steps if step not in shown)
+    fresh = tuple(step for step in steps if _content(step) not in shown)
     return Worked(fresh or steps, board_of(item), asked, item)
 
 

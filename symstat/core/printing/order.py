@@ -243,7 +243,9 @@ def _gather_roots(fraction: Fraction, bottom: int) -> int:
 def _stands_after(factor: sp.Expr, fraction: Fraction) -> bool:
     """Whether a factor of the numerator is written after the fraction, not on it."""
     base, exponent = base_and_exponent(factor)
-    if isinstance(base, Indicator | sp.Integral | sp.Sum | sp.Product | SampleProduct) or not factor.is_commutative:
+    if isinstance(base, Indicator):
+        return len(fraction.above) > 1 or not any(map(has_data, fraction.below))
+    if isinstance(base, sp.Integral | sp.Sum | sp.Product | SampleProduct) or not factor.is_commutative:
         return True
     if any(map(has_data, fraction.below)):
         return isinstance(base, sp.exp) and _has_denominator(base.args[0])
