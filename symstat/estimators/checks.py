@@ -10,8 +10,8 @@ import sympy as sp
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Point
 from symstat.core.errors import SymstatError
-from symstat.likelihood.trials import numbers
 from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import evaluate
 from symstat.numerics.sampling import draw
 
 _DRAWS = 40_000
@@ -29,7 +29,7 @@ class Simulation:
 
     def __call__(self, e: sp.Basic) -> np.ndarray:
         """The expression's value in each replicate."""
-        return numbers(e, self.point, self.sample)
+        return evaluate(e, self.point, self.sample)
 
 
 @remembered
@@ -67,7 +67,7 @@ def simulations(model: Declaration, conditions: Iterable[sp.Basic], large: bool 
     sizes = [_LARGE_SIZE] if large else list(_SMALL_SIZES) if n.is_Symbol else [int(n)]
     for point in _points(model):
         at = [point | ({n: float(size)} if n.is_Symbol else {}) for size in sizes]
-        index = next((i for i, p in enumerate(at) if all(numbers(c, p) for c in conditions)), None)
+        index = next((i for i, p in enumerate(at) if all(evaluate(c, p) for c in conditions)), None)
         if index is None:
             continue
         size = sizes.pop(index) if len(sizes) > index + 1 else sizes[index]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symstat.calculus.signs import needed
+from symstat.calculus.conditions import needed
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Observation
 

@@ -21,7 +21,7 @@ from symstat.estimators.order_reductions import quantile_function
 from symstat.estimators.population import population_mean
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
 from symstat.likelihood.averages import statistics_in
-from symstat.likelihood.trials import numbers
+from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
@@ -54,8 +54,8 @@ def agrees(model: Declaration, value: sp.Expr, target: sp.Expr, conditions: Iter
         return False
     if neat(value - target, model) == 0 or is_zero(value - target, model.domain):
         return True
-    points = (p for p in islice(model.domain.points(), 30) if all(numbers(c, p) for c in conditions))
-    pairs = np.array([(numbers(value, p), numbers(target, p)) for p in islice(points, 4)]).reshape(-1, 2)
+    points = (p for p in islice(model.domain.points(), 30) if all(evaluate(c, p) for c in conditions))
+    pairs = np.array([(evaluate(value, p), evaluate(target, p)) for p in islice(points, 4)]).reshape(-1, 2)
     return False if np.any(np.abs(pairs[:, 0] - pairs[:, 1]) > 1e-6 * np.abs(pairs).sum(axis=1) + 1e-12) else None
 
 

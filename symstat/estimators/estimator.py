@@ -123,7 +123,7 @@ class Estimator:
     def efficiency(self, other: Any = None, asymptotic: bool = False) -> Derivation:
         """The Cramér–Rao bound, or the other estimator's variance, over this one's.
 
-        Where an exact variance cannot be found, the result is the asymptotic ratio, and its title says so.
+        For an estimator with no closed form the result is the asymptotic ratio, and its title says so.
         """
         model = self.declaration
         if other is not None and not isinstance(other, Estimator):
@@ -133,9 +133,8 @@ class Estimator:
         if other is None and not model.pieces:
             raise SymstatError("an unspecified law has no Cramér–Rao bound: give another estimator to compare with")
         compared = [self] if other is None else [self, other]
-        spreads = [] if asymptotic else [e.variance() for e in compared]
-        if asymptotic or (model.size.is_Symbol and any(s.status == "undecided" for s in spreads)):
-            asymptotic, spreads = True, [e.asymptotic_variance() for e in compared]
+        asymptotic = asymptotic or any(isinstance(e.statistic, Root) for e in compared)
+        spreads = [e.asymptotic_variance() if asymptotic else e.variance() for e in compared]
         rival = crlb(model, self.target) if other is None else spreads[1]
         biased = other is None and not asymptotic and self.bias().value != 0
         return efficiency(model, spreads[0], rival, asymptotic, bound=other is None, biased=biased)

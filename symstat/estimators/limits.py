@@ -2,7 +2,9 @@
 
 import sympy as sp
 
-from symstat.calculus.signs import sign
+from symstat.calculus.asymptotics import limit
+from symstat.calculus.signs import EMPTY, sign
+from symstat.calculus.terms import Span
 from symstat.core import budget
 from symstat.core.domain import Domain
 from symstat.core.statistics import Indicator
@@ -10,20 +12,18 @@ from symstat.core.statistics import Indicator
 _SHARE = 0.15
 
 
-def limit_at(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str = "+") -> sp.Expr | None:
+def limit_at(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str = "+", domain: Domain = EMPTY) -> sp.Expr | None:
     """The one-sided limit, which may be infinite, or None if it was not found."""
     if symbol not in e.free_symbols:
         return e
-    if point.is_infinite and e.is_rational_function(symbol):
-        top, bottom = (sp.Poly(part, symbol) for part in sp.together(e).as_numer_denom())
-        if top.degree() <= bottom.degree():
-            return top.LC() / bottom.LC() if top.degree() == bottom.degree() else sp.S.Zero
-    if not point.is_infinite and not e.has(sp.Abs, sp.sign, sp.Piecewise, Indicator):
-        value = e.xreplace({symbol: point})
-        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds):
-            return value
     if e.has(Indicator, sp.hyper, sp.Sum, sp.Integral, sp.Piecewise):
         return None
+    upper = point == sp.oo or (side == "-" and point != -sp.oo)
+    other = (sp.S.One if upper else -sp.S.One) if point.is_infinite else point + (-1 if upper else 1)
+    outer = Domain(tuple(r for r in domain if r.symbol != symbol and symbol not in r.depends_on))
+    span = Span(symbol, *((other, point) if upper else (point, other)), outer)
+    if not e.has(sp.Abs) and (found := limit(e, span, upper)) is not None:
+        return found
     found = budget.attempt(lambda: _by_series(e, symbol, point, side), _SHARE)
     return None if found is None or found.has(sp.Limit, sp.nan, sp.AccumBounds) else found
 
@@ -44,14 +44,14 @@ def in_large_samples(e: sp.Expr, size: sp.Symbol, domain: Domain) -> sp.Expr | N
         if indicator.has(size) and isinstance(
             indicator.condition, sp.StrictGreaterThan | sp.GreaterThan | sp.Lt | sp.Le
         ):
-            gap = limit_at(indicator.condition.gts - indicator.condition.lts, size, sp.oo)
+            gap = limit_at(indicator.condition.gts - indicator.condition.lts, size, sp.oo, domain=domain)
             side = gap is not None and (sp.sign(gap) if gap in (sp.oo, -sp.oo) else sign(gap, domain))
             if side:
                 e = e.xreplace({indicator: sp.Integer(int(bool(side > 0)))})
     if isinstance(e, sp.Piecewise):
-        limits = {limit_at(branch, size, sp.oo) for branch, _ in e.args}
+        limits = {limit_at(branch, size, sp.oo, domain=domain) for branch, _ in e.args}
         return limits.pop() if len(limits) == 1 else None
-    return limit_at(e, size, sp.oo)
+    return limit_at(e, size, sp.oo, domain=domain)
 
 
 def is_rough(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, both_sides: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -20,7 +21,7 @@ from symstat.estimators.reduction import Reduction, together
 from symstat.estimators.sum_reductions import sum_reductions
 from symstat.estimators.terms import holds, terms_of
 from symstat.likelihood.averages import statistics_in
-from symstat.theory.expectation import expectation
+from symstat.theory.expectation import expectation, worked
 
 UNDECIDED = Total("undecided", sp.nan)
 _BEST_FIRST = ("closed", "nonexistent", "implicit", "undecided")
@@ -141,7 +142,8 @@ def _under(law: Declaration, function: sp.Expr) -> Total:
         if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo, sp.nan):
             why = "With positive probability {event}, and there {g} has no finite value."
             return Total("nonexistent", sp.nan, (), [say(why, event=equal(law.x, end), g=function, random=True)])
-    return expectation(law, function)
+    found = expectation(law, function)
+    return replace(found, argument=partial(worked, law, function, expected(function), found, result=False))
 
 
 def _independent(model: Declaration, reduction: Reduction) -> Total:

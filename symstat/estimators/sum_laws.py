@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.calculus.signs import sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
@@ -71,7 +72,7 @@ def _by_own_tilt(model: Declaration, term: sp.Expr) -> TermLaw | None:
     for parameter in model.params:
         if model.domain[parameter].discrete or any(parameter in r.depends_on for r in piece.region):
             continue
-        score = coordinates(log_density(model).diff(parameter), [parts_of(model, term)], model.variables)
+        score = coordinates(derivative(log_density(model), parameter), [parts_of(model, term)], model.variables)
         if score and score[1] != 0 and not term.has(parameter):
             a, b = score
             return _recognise(term, tidy(-a / b), _along(parameter, b), {}, model.domain)
@@ -83,7 +84,7 @@ def _by_transform(model: Declaration, term: sp.Expr) -> TermLaw | None:
     mgf = expectation(model, exponential(s * parts_of(model, term), observed_in(term)))
     if not mgf.closed:
         return None
-    mean = sp.Add(*(factor.diff(s) / factor for factor in sp.Mul.make_args(mgf.value)))
+    mean = sp.Add(*(derivative(factor, s) / factor for factor in sp.Mul.make_args(mgf.value)))
     if any(not isinstance(f, sp.exp) and f.has(s) for f in mean.atoms(sp.Function)):
         return None
     return _recognise(term, tidy(mean), _along(s, sp.S.One), {s: sp.S.Zero}, model.domain)
@@ -91,7 +92,7 @@ def _by_transform(model: Declaration, term: sp.Expr) -> TermLaw | None:
 
 def _along(symbol: sp.Symbol, speed: sp.Expr) -> Callable[[sp.Expr], sp.Expr]:
     """The derivative in the tilt, which takes each cumulant to the next."""
-    return lambda e: tidy(e.diff(symbol) / speed)
+    return lambda e: tidy(derivative(e, symbol) / speed)
 
 
 def _recognise(

@@ -6,6 +6,7 @@ from functools import reduce
 
 import sympy as sp
 
+from symstat.calculus.terms import symbols_of
 from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
 
@@ -13,7 +14,7 @@ Terms = dict[sp.Expr, sp.Expr]
 
 
 def holds(e: sp.Basic, symbols: Iterable[sp.Symbol]) -> bool:
-    return not e.free_symbols.isdisjoint(symbols)
+    return not symbols_of(e).isdisjoint(symbols)
 
 
 def apart(parts: Iterable[sp.Expr], symbols: Collection[sp.Symbol]) -> tuple[list[sp.Expr], list[sp.Expr]]:
@@ -81,15 +82,15 @@ def relation_among(functions: Sequence[sp.Expr], symbols: Collection[sp.Symbol])
     """Coefficients of the first linear relation that the functions' terms show, by Gaussian elimination."""
     reduced: list[tuple[sp.Expr, dict]] = []
     for i, function in enumerate(functions):
-        # Integer keys record which multiples of the functions a row is made of.
-        row: dict = {part: tidy(c) for part, c in terms_of(function, symbols).items()} | {i: sp.S.One}
+        # Tuple keys record which multiples of the functions a row is made of.
+        row: dict = {part: tidy(c) for part, c in terms_of(function, symbols).items()} | {(i,): sp.S.One}
         for pivot, earlier in reduced:
             if row.get(pivot, 0) != 0:
                 ratio = row[pivot] / earlier[pivot]
                 row |= {key: tidy(row.get(key, sp.S.Zero) - ratio * c) for key, c in earlier.items()}
-        left = [key for key, c in row.items() if not isinstance(key, int) and c != 0]
+        left = [key for key, c in row.items() if not isinstance(key, tuple) and c != 0]
         if not left:
-            return [row.get(j, sp.S.Zero) for j in range(len(functions))]
+            return [row.get((j,), sp.S.Zero) for j in range(len(functions))]
         reduced.append((left[0], row))
     return None
 

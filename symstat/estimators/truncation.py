@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symstat.calculus.conditions import decide
 from symstat.calculus.roots import solve_for
 from symstat.calculus.roots_system import eliminate
-from symstat.calculus.signs import decide, sign
+from symstat.calculus.signs import sign
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.estimators.limits import limit_at

@@ -18,7 +18,8 @@ from symstat.estimators.means import mean_of
 from symstat.estimators.terms import holds, relation_among
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.dependence import columns_of, combination
-from symstat.likelihood.trials import grid, numbers
+from symstat.likelihood.trials import grid
+from symstat.numerics.evaluate import evaluate
 
 _MOST_CANDIDATES = 20
 _TRIAL_SIZE = 7.0
@@ -124,9 +125,9 @@ def _only_moves(model: Declaration, y: sp.Expr, motions: tuple[sp.Expr, ...], si
             return False
         for end in (end for end in (support.low, support.high) if not end.is_infinite):
             moved = sum(
-                w * numbers(v.xreplace({x: end}) if end != 0 else v.limit(x, 0), point)
+                w * evaluate(v.xreplace({x: end}) if end != 0 else v.limit(x, 0), point)
                 for w, v in zip(weights, speeds, strict=True)
             )
-            if not np.isclose(moved, numbers(end.diff(p), point), atol=1e-8):
+            if not np.isclose(moved, evaluate(end.diff(p), point), atol=1e-8):
                 return False
     return True
