@@ -1,5 +1,6 @@
 """Whether values lie in a range, or in a model's support."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -38,22 +39,27 @@ def in_range(r: Range, values: Values) -> Any:
 
 def in_support(model: Declaration, values: Values) -> Any:
     """Whether observations lie in the closure of the support, for some value of the symbols that are not given."""
-
-    def in_closure(r: Range) -> Any:
-        low, high = _widest(r.low, -1, model.domain, values), _widest(r.high, 1, model.domain, values)
-        if r.discrete and low != r.low and not r.symbol.is_integer:
-            r = replace(r, step=None)
-        elif r.discrete and (low != r.low or (low.is_infinite and high != r.high)):
-            r, low, high = replace(r, step=sp.S.One), sp.floor(low), sp.ceiling(high)
-        return in_range(replace(r, low=low, high=high, low_closed=True, high_closed=True), values)
-
-    return reduce(np.logical_or, (reduce(np.logical_and, map(in_closure, piece.region)) for piece in model.pieces))
+    regions = closed_support(model, values.keys())
+    return reduce(np.logical_or, (reduce(np.logical_and, (in_range(r, values) for r in region)) for region in regions))
 
 
-def _widest(end: sp.Expr, side: int, domain: Domain, values: Values) -> sp.Expr:
-    """The furthest to that side that an end can move, where it is linear in the symbols that have no value."""
+def closed_support(model: Declaration, given: Collection[sp.Symbol]) -> list[list[Range]]:
+    """Each piece's region with its ends included, and widened until they hold only the given symbols."""
+
+    def closure(r: Range) -> Range:
+        low, high = _widest(r.low, -1, model.domain, given), _widest(r.high, 1, model.domain, given)
+        if r.discrete and (low != r.low or (low.is_infinite and high != r.high)):  # the lattice itself moves
+            whole = bool(r.symbol.is_integer)
+            r, low = replace(r, step=sp.S.One if whole else None), sp.floor(low) if whole else low
+        return replace(r, low=low, high=high, low_closed=True, high_closed=True)
+
+    return [list(map(closure, piece.region)) for piece in model.pieces]
+
+
+def _widest(end: sp.Expr, side: int, domain: Domain, given: Collection[sp.Symbol]) -> sp.Expr:
+    """The furthest to that side that an end can move, where it is linear in the symbols that are not given."""
     for r in reversed(domain.ranges):
-        if r.symbol in end.free_symbols and r.symbol not in values:
+        if r.symbol in end.free_symbols and r.symbol not in given:
             slope = end.diff(r.symbol)
             if not slope.is_Number or slope == 0:
                 return side * sp.oo

@@ -162,6 +162,9 @@ class _Precise:
             return mp.exp(self._capped(self(e.exp)))
         if isinstance(e, sp.log):
             self._add([self(e.args[0]), -mp.one])  # near 1, a logarithm is a subtraction
+        if isinstance(e, sp.floor | sp.ceiling) and mp.isfinite(u := self(e.args[0])):
+            # 0.3/0.1 is meant to be 3, though neither is a float.
+            return FUNCTIONS[type(e)].precisely(mp, mp.nint(u) if mp.almosteq(u, mp.nint(u), 2**-51, 0) else u)
         if type(e) in FUNCTIONS:
             return FUNCTIONS[type(e)].precisely(mp, *map(self, e.args))
         if isinstance(e, sp.Tuple):

@@ -1,5 +1,6 @@
 """Integrals and sums over a region, numerically: the second opinion on the engine's results."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,19 +45,27 @@ def total_of(walk: Walk, e: sp.Basic) -> Scaled:
     """An `Integral` or `Sum` at the walk's values, which may be arrays; nan where it is in doubt."""
     if any(len(limit) != 3 for limit in e.limits):
         raise SymstatError("an integral with no limits has no numerical value")
-    statistics = {s: sp.Dummy() for s in e.atoms(SampleStatistic) if not s.free_symbols & set(e.variables)}
-    given = {s: walk(s) for s in e.free_symbols} | {dummy: walk(s) for s, dummy in statistics.items()}
-    step = sp.S.One if isinstance(e, sp.Sum) else None
-    region = tuple(Range(v, low, high, step=step).substitute(statistics) for v, low, high in reversed(e.limits))
-    integrand = e.function.xreplace(statistics)
+    # Statistics and the outer limits become plain values, so that Σ up to floor(x) is done once for each floor.
+    *inner, (variable, *ends) = e.limits
+    named = {s: sp.Dummy() for s in e.atoms(SampleStatistic) if not s.free_symbols & set(e.variables)}
+    low, high, step = sp.Dummy(), sp.Dummy(), sp.S.One if isinstance(e, sp.Sum) else None
+    region = tuple(Range(*limit, step=step).substitute(named) for limit in ((variable, low, high), *reversed(inner)))
+    integrand = e.function.xreplace(named)
+    used = integrand.free_symbols.union(*(r.depends_on for r in region)) - set(e.variables)
+    meaning = {dummy: s for s, dummy in named.items()} | dict(zip((low, high), ends, strict=True))
+    given = {s: walk(meaning.get(s, s)) for s in used}
     shape = np.broadcast_shapes(*(v.shape for v in given.values()))
-    flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in given.items()}
-    count, batch = int(np.prod(shape)), _ROWS if len(region) == 1 else 1
+    rows = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in given.items()}
+    count, back = math.prod(shape), np.arange(math.prod(shape))
+    if len(varying := [s for s, v in rows.items() if v.ndim]) == 1:
+        rows[varying[0]], back = np.unique(rows[varying[0]], return_inverse=True)
+        count = len(rows[varying[0]])
+    batch = _ROWS if len(region) == 1 else 1
     parts = [
-        _over(integrand, region, rows_of(flat, slice(i, i + batch)), min(batch, count - i), signed=True)
+        _over(integrand, region, rows_of(rows, slice(i, i + batch)), min(batch, count - i), signed=True)
         for i in range(0, max(count, 1), batch)
     ]
-    return Scaled(*(np.concatenate(column).reshape(shape) for column in zip(*parts, strict=True)))
+    return Scaled(*(np.concatenate(column)[back].reshape(shape) for column in zip(*parts, strict=True)))
 
 
 def _over(

@@ -2,6 +2,7 @@
 
 import operator
 from functools import reduce
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -124,8 +125,8 @@ class Bounded(Walk):
         """Its own rounding or underflow, and the change when each argument moves by its error."""
         value, arguments = self(e), list(map(self, e.args))
         error = EXACT if isinstance(e, _JUMPS) else 32 * EPS * abs(value) + 1e-305
-        for i, arg in enumerate(e.args):
+        for (i, arg), by in product(enumerate(e.args), (64, -64) if isinstance(e, _JUMPS) else (64,)):
             if self.error(arg) is not EXACT:
-                moved = FUNCTIONS[type(e)](*arguments[:i], arguments[i] + 64 * self.error(arg), *arguments[i + 1 :])
+                moved = FUNCTIONS[type(e)](*arguments[:i], arguments[i] + by * self.error(arg), *arguments[i + 1 :])
                 error = error + abs(moved - value) / 64
         return error

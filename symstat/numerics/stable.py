@@ -57,4 +57,9 @@ def _logarithm(e: sp.log) -> sp.Expr:
         return log1p(u - 1)
     if isinstance(u, sp.gamma | sp.factorial):
         return sp.loggamma(u.args[0] + int(isinstance(u, sp.factorial)), evaluate=False)
+    if isinstance(u, sp.beta):
+        return sp.loggamma(u.args[0]) + sp.loggamma(u.args[1]) - sp.loggamma(sum(u.args))
+    if isinstance(u, sp.binomial) and u.args[1].is_nonnegative and not u.args[0].could_extract_minus_sign():
+        n, k = u.args
+        return sp.loggamma(n + 1) - sp.loggamma(k + 1) - sp.loggamma(n - k + 1)
     return e

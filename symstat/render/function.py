@@ -1,0 +1,239 @@
+"""One derived result as the source of a Python function."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.declaration import Declaration
+from symstat.core.domain import Range
+from symstat.core.errors import SymstatError
+from symstat.core.printing import text
+from symstat.core.statistics import OrderStatistics
+from symstat.core.symbols import python_name, unused_name
+from symstat.numerics.accurate import accurate
+from symstat.numerics.membership import closed_support
+from symstat.numerics.quadrature import agrees
+from symstat.numerics.stable import stabilised
+from symstat.render.source import NotExportable, Source
+from symstat.results.derivation import Derivation
+from symstat.results.numeric import expressions
+from symstat.results.trials import trials
+from symstat.results.views import board_of, statement
+from symstat.theory.loglik import loglik
+from symstat.theory.mle import mle, profile
+from symstat.theory.quantile import Inverse
+
+MODULES = ("integrate", "np", "optimize", "special", "stats")
+_WIDTH = 110
+
+
+def docstring(paragraphs: Iterable[str], indent: str) -> str:
+    """Any text as a docstring that it cannot break out of."""
+    plain = ("".join(c if c.isprintable() else " " for c in paragraph) for paragraph in paragraphs)
+    wrapped = "\n\n".join(textwrap.fill(paragraph, _WIDTH - 10) for paragraph in plain)
+    escaped = wrapped.replace("\\", "\\\\").replace('"', '\\"').replace("coding", "codin\\x67")
+    return textwrap.indent(f'"""{escaped}' + "\n" * ("\n" in escaped) + '"""', indent)
+
+
+def function_source(name: str, d: Derivation) -> str:
+    """A function with the signature of the result's `numeric`."""
+    if not expressions(d.value):
+        raise NotExportable
+    writer = _Writer(d)
+    about = [d.title + "."]
+    if len(said := "; ".join(text(line, board=board_of(d)) for line in statement(d))) < 400:
+        about.append(said)
+    if d.conditions:
+        about.append(f"It holds for {text(d.conditions)}.")
+    body = "\n".join(map(_wrapped, writer.lines()))
+    head = f'@np.errstate(all="ignore")\ndef {name}({writer.signature()}):'
+    return f"{head}\n{docstring(about, '    ')}\n{textwrap.indent(body, '    ')}"
+
+
+def _wrapped(line: str) -> str:
+    """A long formula goes in brackets, and is broken after a comma or before a sign."""
+    found = re.fullmatch(r"(\s*)(return |[\w, ]+ = )(.*)", line)
+    if len(line) <= _WIDTH or not found:
+        return line
+    indent, start, formula = found.groups()
+    tied = re.sub(r"(?<![,:]) (?![-+*/&|] )", "\0", formula)
+    lines = textwrap.wrap(tied, _WIDTH - 12, break_long_words=False, break_on_hyphens=False)
+    return "\n".join([f"{indent}{start}(", *(f"{indent}    {part}" for part in lines), f"{indent})"]).replace("\0", " ")
+
+
+def _condition(r: Range) -> sp.Basic:
+    parts = list(r.inequalities)
+    if r.step is not None and not r.is_point:
+        origin = r.low if not r.low.is_infinite and not (r.low.is_integer and r.step == 1) else 0
+        parts.append(sp.Eq(sp.Mod((r.symbol - origin) / r.step, 1, evaluate=False), 0, evaluate=False))
+    return _all(parts)
+
+
+def _all(conditions: Iterable[sp.Basic], join: type = sp.And) -> sp.Basic:
+    """Joined without evaluation, which would drop whatever the symbols' own assumptions imply."""
+    parts = [c for c in conditions if not (c is sp.true and join is sp.And)]
+    return sp.true if not parts else parts[0] if len(parts) == 1 else sp.Basic.__new__(join, *parts)
+
+
+class _Writer:
+    def __init__(self, d: Derivation) -> None:
+        self.d, self.model = d, d.inputs.declaration
+        if d.inputs.data and self.model is None:
+            raise NotExportable
+        model = self.model
+        self.observed = (*model.variables, *model.covariates) if model and d.inputs.data else ()
+        others = (*model.params, model.size) if model and d.inputs.data else ()
+        self.names: dict[sp.Symbol, str] = {}
+        for s in dict.fromkeys((*d.inputs.symbols, *self.observed, *(s for s in others if s.is_Symbol))):
+            self.names[s] = self._free(python_name(s))
+        self.data, self.value = self._free(d.numeric.sample_name), self._free("value")
+        self.code = Source(self.names, d.inputs.domain.covering(*self.names))
+
+    def _free(self, wanted: str) -> str:
+        plain = wanted if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", wanted) else "arg"
+        return unused_name([plain, plain + "_"], [*self.names.values(), *MODULES, "int", "len"])
+
+    def signature(self) -> str:
+        names = [self.data] * self.d.inputs.data + [self.names[s] for s in self.d.inputs.symbols]
+        covariates = [self.names[z] for z in self.d.numeric.covariates]
+        return ", ".join(names + ["*"] * bool(covariates) + covariates)
+
+    def lines(self) -> Iterator[str]:
+        d, code, symbols = self.d, self.code, self.d.inputs.symbols
+        if symbols:
+            listed = code.listed(symbols)
+            yield f"{listed}{',' * (len(symbols) == 1)} = _floats({listed})"
+        for r in (d.inputs.domain[s] for s in symbols):
+            if (valid := _condition(r)) is not sp.true and valid.free_symbols <= set(symbols):
+                yield f"_require({code(valid)}, {text(r)!r})"
+        if d.inputs.data:
+            yield from self._sample()
+        conditions = [code(c, 3) for c in d.conditions]
+        if d.numeric.support_moves:
+            conditions.append(self._possible({*symbols, *self.observed}))
+        formula = yield from self._formula()
+        if not conditions:
+            gives_array = isinstance(d.value, sp.Piecewise | sp.Integral | sp.Sum) or isinstance(d.solver, Inverse)
+            yield f"return ({formula})[()]" if gives_array else f"return {formula}"
+            return
+        yield f"{self.value} = {formula}"
+        holds = " & ".join(conditions)
+        own = (2 if isinstance(d.numeric.layout, sp.MatrixBase) else 1) * formula.startswith("_array_of")
+        holds = f"({holds})[...{', None' * own}]" if own else holds
+        yield f"return np.where({holds}, {self.value}, {code(sp.Float(d.outside))})[()]"
+
+    def _sample(self) -> Iterator[str]:
+        assert self.model is not None
+        model, code = self.model, self.code
+        columns = f"np.ravel({self.data})" if len(model.variables) == 1 else f"*np.transpose({self.data})"
+        given = ", ".join([columns, *(self.names[z] for z in model.covariates)])
+        yield f"{code.listed(self.observed)}{',' * (len(self.observed) == 1)} = _floats({given})"
+        if model.size.is_Symbol:
+            yield f"{code(model.size)} = np.float64(len({code(model.x)}))"
+        else:
+            yield f'_require(len({code(model.x)}) == {model.size}, "a sample of size {model.size}")'
+        possible = self._possible({*model.known, *self.observed, model.size})
+        yield f'_require({possible} & np.isfinite({code(model.x)}), "data within the support")'.replace(
+            "np.all(np.True_) & ", ""
+        )
+
+    def _possible(self, given: set[sp.Symbol]) -> str:
+        assert self.model is not None
+        regions = (_all(map(_condition, region)) for region in closed_support(self.model, given))
+        return f"np.all({self.code(_all(regions, sp.Or))})"
+
+    def _formula(self) -> Any:
+        """Yield the lines that prepare the result, and return its formula."""
+        d, model, code = self.d, self.model, self.code
+        layout = d.numeric.layout
+        if isinstance(d.solver, Inverse):
+            x = d.solver.x
+            inner = Source(self.names | {x: self._free("x")}, d.inputs.domain)
+            tails = ", ".join(f"lambda {inner(x)}: {inner(stabilised(e))}" for e in (d.solver.cdf, d.solver.survival))
+            return f"_invert({tails}, {code.listed([d.solver.u, d.solver.low, d.solver.high])})"
+        if d.solver is not None:
+            if model is None or not d.inputs.data or any(r.discrete for r in model.param_ranges):
+                raise NotExportable
+            if (
+                isinstance(d.value, dict)
+                and d.value != mle(model).value
+                and any(e.is_Relational for e in expressions(d.value))
+            ):
+                yield from self._equations(model)
+                layout = tuple(d.numeric.keys)
+            elif isinstance(d.value, dict) and d.value == mle(model).value:
+                yield from self._maximum(model)
+                layout = model.params
+            elif _is_plug_in(d, model):
+                yield from self._maximum(model)
+            else:
+                raise NotExportable
+            layout = layout[0] if isinstance(layout, tuple) and len(layout) == 1 else layout
+        if not all(isinstance(e, sp.Expr) for e in expressions(layout)):
+            raise NotExportable
+        if isinstance(layout, sp.Expr) and not isinstance(layout, sp.MatrixBase):
+            return code(stabilised(layout))
+        stack = "np.hstack" if any(e.has(OrderStatistics) for e in expressions(layout)) else "_array_of"
+        return f"{stack}({code(_stabilised(layout))})"
+
+    def _inside(self, model: Declaration) -> str:
+        return self.code(_all(map(_condition, model.param_ranges)), 3)
+
+    def _maximum(self, model: Declaration) -> Iterator[str]:
+        """Lines that leave each parameter at its maximum likelihood estimate."""
+        code, solved, height = self.code, profile(model), loglik(model)
+        free = [p for p in model.params if p not in solved]
+        known = [f"{code(p)} = {code(stabilised(e))}" for p, e in solved.items()]
+        if free:
+            if height.status == "undecided":
+                raise NotExportable
+            name = self._free("log_likelihood")
+            yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
+            yield f"    {self.value} = {code(stabilised(height.value))}"
+            yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
+            yield f"{code.listed(free)}{',' * (len(free) == 1)} = _maximise({name}, {len(free)}, {code(model.x)})"
+        yield from known
+
+    def _equations(self, model: Declaration) -> Iterator[str]:
+        """Lines that solve a dict from each parameter to its equation, or to its formula in the others."""
+        code, value = self.code, self.d.value
+        free = [p for p in value if value[p].is_Relational]
+        known = [f"{code(p)} = {code(e)}" for p, e in value.items() if p not in free]
+        name = self._free("sides")
+        yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
+        yield f"    {self.value} = {code([_stabilised(value[p].args) for p in free])}"
+        yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
+        yield f"{code.listed(free)}{',' * (len(free) == 1)} = _solve({name}, {len(free)}, {code(model.x)})"
+        yield from known
+
+
+def _stabilised(value: Any) -> Any:
+    if isinstance(value, sp.MatrixBase):
+        value = value.tolist()
+    return list(map(_stabilised, value)) if isinstance(value, list | tuple | sp.Tuple) else stabilised(sp.S(value))
+
+
+def _is_plug_in(d: Derivation, model: Declaration) -> bool:
+    """Whether the result's solver gives its formula at the maximum likelihood estimate."""
+    estimate = mle(model)
+    formulas = expressions(d.value)
+    allowed = {*d.inputs.symbols, *model.params, model.size}
+    if estimate.status not in ("closed", "implicit") or not all(
+        isinstance(e, sp.Expr) and e.free_symbols <= allowed for e in formulas
+    ):
+        return False
+    for trial in islice(trials(d.inputs, formulas), 3, 12):
+        try:
+            found, expected = (each.numeric.at(trial.values, trial.sample) for each in (estimate, d))
+        except SymstatError:  # this sample's likelihood has no maximum
+            continue
+        if np.isfinite(expected).all():
+            at_estimate = trial.values | dict(zip(model.params, np.ravel(found), strict=True))
+            plugged = accurate(d.numeric.layout, at_estimate, trial.sample)
+            return np.shape(plugged) == expected.shape and agrees(plugged, expected)
+    return False
