@@ -62,9 +62,19 @@ class Atoms:
             r = Range.assumed(sp.Symbol(name, negative=True))
         else:
             r = Range(sp.Symbol(name, real=True))
+        if (
+            isinstance(statistic, SampleMean)
+            and term.is_Pow
+            and term.exp == 2
+            and SampleMean(term.base) in self.symbols
+        ):
+            return Range(r.symbol, self.symbols[SampleMean(term.base)] ** 2, low_closed=not self.generic)
         if isinstance(statistic, SampleSum) or not (term.is_Symbol or isinstance(term, Indicator)):
             return r
         own = domain[term] if term.is_Symbol else Range(r.symbol, sp.S.Zero, sp.S.One, True, True)
+        for end in (own.low, own.high):
+            if end in self.model.params:
+                own = own.substitute({end: domain[end].low if end == own.low else domain[end].high})
         fixed = set(self.model.known)
         low = (own.low, own.low_closed) if own.low.free_symbols <= fixed else (r.low, r.low_closed)
         high = (own.high, own.high_closed) if own.high.free_symbols <= fixed else (r.high, r.high_closed)
@@ -109,19 +119,31 @@ def board_form(e: sp.Expr, atoms: Atoms) -> sp.Expr:
     One has mean(gh) - mean(g)·mean(h) as a mean of deviations, which keeps its digits when the data lie far from zero.
     """
     means = [s for s in statistics_in(e) if isinstance(s, SampleMean) and not s.term.has(SampleStatistic, Indicator)]
-    shifts = {}
+    shifts, differences = {}, {}
     for g, h in combinations_with_replacement(means, 2):
         if (raw := SampleMean(g.term * h.term)) in means:
-            shifts[atoms.named(raw)] = atoms.named(SampleMean((g.term - g) * (h.term - h)) + g * h)
+            spread, product = atoms.named(SampleMean((g.term - g) * (h.term - h))), atoms.named(g * h)
+            shifts[atoms.named(raw)] = spread + product
+            differences |= {atoms.named(raw) - product: spread, product - atoms.named(raw): -spread}
     plain = tidy(atoms.named(e), atoms.domain)
-    forms = [plain, sp.expand_mul(plain, deep=False)]
+    forms = [plain.xreplace(differences)]
     if shifts:
         moved = plain.xreplace(shifts).replace(lambda part: part.is_Add and part.is_polynomial(), sp.expand)
         forms.append(tidy(moved, atoms.domain))
+    if negatives := {
+        s: -sp.Dummy(positive=True) for s in plain.free_symbols if s.is_negative and _under_radical(s, plain)
+    }:
+        turned = tidy(plain.xreplace(negatives), atoms.domain.covering(*negatives.values()))
+        forms.append(turned.xreplace({-minus: -s for s, minus in negatives.items()}))
+    forms += [sp.expand_mul(form, deep=False) for form in forms]
     statistics = set(atoms.symbols.values())
     return atoms.restored(
         min(forms, key=lambda f: size(f) + 2 * sum(part in statistics for part in sp.preorder_traversal(f)))
     )
+
+
+def _under_radical(symbol: sp.Symbol, e: sp.Expr) -> bool:
+    return any(symbol in sp.Mul.make_args(power.base) for power in e.atoms(sp.Pow) if not power.exp.is_Integer)
 
 
 def for_size(e: sp.Basic, model: Declaration) -> sp.Basic:

@@ -114,11 +114,14 @@ def _log_on(model: Declaration, piece: Piece) -> sp.Expr:
     """log f on one piece. Sums inside logarithms are factorised only if that makes it separate."""
     density, domain = piece.density.xreplace(_value_at(piece)), domain_on(model, piece)
     # SymPy multiplies (1 + ωx)/2 out.
-    content, density = density.primitive() if density.is_Add else (ONE, density)
-    plain = log_of(density, domain) + log_of(content)
+    factors = [
+        part for factor in sp.Mul.make_args(density) for part in (factor.primitive() if factor.is_Add else [factor])
+    ]
+    content = sp.Mul(*(factor for factor in factors if factor.is_Rational and factor > 0))
+    plain = log_of(sp.Mul(*(f for f in factors if not (f.is_Rational and f > 0))), domain) + log_of(content)
     if not any(observed_in(log) and log.free_symbols & set(model.params) for log in plain.atoms(sp.log)):
         return plain
-    for log in (plain, log_of(content * density, domain, sums=True)):
+    for log in (plain, log_of(density, domain, sums=True)):
         if not any(is_random(part) and part.free_symbols & set(model.params) for part in _split(log, model, domain)):
             return log
     return plain
@@ -264,8 +267,3 @@ def log_likelihood(model: Declaration) -> sp.Expr:
     """ℓ(θ) in sample sums, with all constants, wherever the conditions of the `ends` hold."""
     outside = _log_of_support(model) if moving_ends(model) is None else 0
     return over_sample(log_density(model) + outside, model.size)
-
-
-def slope(e: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
-    """The derivative away from kinks."""
-    return e.diff(symbol).replace(sp.DiracDelta, lambda *_: sp.S.Zero)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, applied, equal, partial
-from symstat.core.statistics import Indicator
+from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Status, Step, say
 from symstat.likelihood.averages import for_size
-from symstat.likelihood.decomposition import log_density, log_likelihood, over_sample, slope
+from symstat.likelihood.decomposition import log_density, log_likelihood, over_sample
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.products import joint_density
 from symstat.likelihood.support import moving_ends
@@ -85,10 +86,29 @@ def _agree(ours: np.ndarray, direct: np.ndarray, tolerance: float) -> bool:
     return bool(usable.any() and np.isclose(ours[usable], direct[usable], rtol=tolerance, atol=tolerance).mean() > 0.85)
 
 
+def _with_common_numbers(e: sp.Expr) -> sp.Expr:
+    """-(2θ - 2x) is 2(x - θ)."""
+
+    def rewritten(factor: sp.Expr) -> list[sp.Expr]:
+        if not (factor.is_Add and observed_in(factor)):
+            return [factor]
+        number, rest = factor.primitive()
+        data = rest.as_independent(*observed_in(rest), as_Add=True)[1]
+        return (
+            [-number, -rest]
+            if rest.free_symbols - data.free_symbols and data.could_extract_minus_sign()
+            else [number, rest]
+        )
+
+    return sp.Add(
+        *(sp.Mul(*(f for factor in sp.Mul.make_args(term) for f in rewritten(factor))) for term in sp.Add.make_args(e))
+    )
+
+
 @remembered
 def score_of(model: Declaration, param: sp.Symbol) -> sp.Expr:
     """∂ℓ/∂θ in sample sums, away from kinks and jumps."""
-    return over_sample(slope(log_density(model), param), model.size)
+    return over_sample(_with_common_numbers(derivative(log_density(model), param)), model.size)
 
 
 @theorem(_SCORE)
@@ -98,11 +118,11 @@ def score(model: Declaration) -> Derivation:
         reason = say("The parameter {p} takes only separate values, so {l} has no derivative in it.", p=whole[0], l=ELL)
         return Derivation(_SCORE, "nonexistent", None, (reason,), of_likelihood(model))
     bed, scores = trials(model), [score_of(model, p) for p in model.params]
-    for p, derivative in zip(model.params, scores, strict=True):
+    for p, gradient in zip(model.params, scores, strict=True):
         h = 1e-6 * np.maximum(abs(bed.values[p]), 1e-2)
         up, down = (direct_log_likelihood(model, bed.values | {p: bed.values[p] + d}, bed.sample) for d in (h, -h))
         with np.errstate(invalid="ignore"):
-            if not _agree(bed(derivative), (up - down) / (2 * h), 1e-3):
+            if not _agree(bed(gradient), (up - down) / (2 * h), 1e-3):
                 return undecided(_SCORE, say("The derivative did not agree with differences of {l}.", l=ELL))
     scores = [for_size(s, model) for s in scores]
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import split_logs
 from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, chain, equal, hat, partial
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size, statistics_in
-from symstat.likelihood.decomposition import decompose, log_likelihood, slope
+from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
@@ -183,15 +184,15 @@ def _equation(search: Search, p: sp.Symbol) -> sp.Basic:
     """What the estimate of p satisfies: the score equation, with parameters and statistics on opposite sides if they part."""
     model, atoms = search.model, search.atoms
     if not _has_score_equation(search, p):
-        best = Notation(r"\max_{#0} #1", "max over #0 of #1", p, ell_of(model))
-        return sp.Eq(log_likelihood(model).xreplace(search.solved), best, evaluate=False)
+        best = Notation(r"\operatorname*{arg\,max}_{#0} #1", "arg max over #0 of #1", p, ell_of(model))
+        return sp.Eq(p, best, evaluate=False)
     remaining = set(search.remaining)
     statistics = statistics_in(search.score(p))
     score = atoms.named(search.score(p))
     if any(s.free_symbols & remaining for s in statistics):
         forms = [sp.expand_mul(split_logs(score, atoms.domain))]
         forms.append(sp.expand_mul(forms[0] * _common_denominator(forms[0], remaining)))
-        if not slope(search.kernel, p).free_symbols & search.solved.keys():
+        if not derivative(search.kernel, p).free_symbols & search.solved.keys():
             forms = [atoms.named(score_of(model, p))]
         return sp.Eq(atoms.restored(min(forms, key=size)).as_coeff_Mul()[1], 0, evaluate=False)
     score = tidy(score, atoms.domain) if search.solved else score

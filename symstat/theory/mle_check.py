@@ -60,6 +60,7 @@ def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, 
     bed, atoms = trials(model), Atoms(model, generic=False)
     point = _estimated(bed, estimates)
     conditions = _against_ties(model, estimates)
+    ties_remain = not any(c.has(SampleMin) and c.has(SampleMax) for c in conditions)
     for end in decompose(model).ends:
         slack = atoms.tidied(end.slack.xreplace(estimates))
         if not (slack.has(sp.Max, sp.Min, sp.floor, sp.ceiling) and np.any(bed(slack) == 0)):
@@ -74,7 +75,8 @@ def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, 
             # likelihood vanishes. For one variable, those are ties.
             open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
             strict = not _is_a_law_at(model, p, end)
-            if open_end or np.any(bed(gap) < -1e-9) or (strict and width_of(model) > 1):
+            degenerate = width_of(model) > 1 or (ties_remain and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1)
+            if open_end or np.any(bed(gap) < -1e-9) or (strict and degenerate):
                 conditions += _unless_proved(gap, atoms, strict)
     return tuple(dict.fromkeys(conditions))
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.calculus.roots import solve_for
 from symstat.calculus.roots_system import eliminate
 from symstat.calculus.signs import is_nonnegative, is_positive, sign
 from symstat.core.notation import chain, equal, hat, partial
 from symstat.core.statistics import Indicator, SampleMedian, SampleSum, observed_in
 from symstat.core.step import Step, say
-from symstat.likelihood.decomposition import decompose, slope
+from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.separation import collected, separate, summands
 from symstat.likelihood.support import End, support_domain
 from symstat.likelihood.trials import trials
@@ -40,17 +41,17 @@ def data_limits(search: Search, p: sp.Symbol) -> tuple[list[sp.Expr], list[sp.Ex
 
 def _direction(search: Search, p: sp.Symbol, lows: list[sp.Expr], highs: list[sp.Expr]) -> int | None:
     """1 if the likelihood rises with p wherever it is positive, -1 if it falls, and 0 if it is flat."""
-    derivative, domain = slope(search.kernel, p), support_domain(search.model)
-    if derivative == 0:
+    gradient, domain = derivative(search.kernel, p), support_domain(search.model)
+    if gradient == 0:
         return 0
-    if not observed_in(derivative) and bool(lows) != bool(highs) and not search.model.covariates:
+    if not observed_in(gradient) and bool(lows) != bool(highs) and not search.model.covariates:
         # p is only in the normalising constant, which grows as the support does.
         return -1 if lows else 1
     on_trials = trials(search.model)(search.score(p))
     direction = int(np.sign(np.nanmedian(on_trials)))
     if not direction or np.any(direction * on_trials < 0):
         return None
-    return direction if is_nonnegative(direction * derivative, domain) else None
+    return direction if is_nonnegative(direction * gradient, domain) else None
 
 
 def at_an_end(search: Search, p: sp.Symbol) -> Stage | None:
@@ -78,12 +79,12 @@ def at_an_end(search: Search, p: sp.Symbol) -> Stage | None:
         if r.discrete:
             yield say(f"The likelihood {trend} as {{p}} grows, {consequence}", equal(hat(p), value), p=p)
             return
-        derivative = chain(partial(ELL, p), "=", score_of(search.model, p), ">" if direction == 1 else "<", 0)
+        gradient = chain(partial(ELL, p), "=", score_of(search.model, p), ">" if direction == 1 else "<", 0)
         yield say(
             f"The score has no root in {{p}}, since {{d}}. The likelihood {trend} as {{p}} grows, {consequence}",
             equal(hat(p), value),
             p=p,
-            d=derivative,
+            d=gradient,
         )
 
     return None if value.is_infinite else Stage({p: value}, words)
@@ -119,7 +120,7 @@ def between_ends(search: Search) -> Stage | None:
     """Parameters that only place the ends, as many as there are ends, put them on the extremes of the data."""
     ends = [end for end in decompose(search.model).ends if end.bound.free_symbols & set(search.remaining)]
     placing = [p for p in search.remaining if ends_of(search, p)]
-    if not ends or len(placing) != len(ends) or any(observed_in(slope(search.kernel, p)) for p in placing):
+    if not ends or len(placing) != len(ends) or any(observed_in(derivative(search.kernel, p)) for p in placing):
         return None
     equations = [search.atoms.named(end.slack.xreplace(search.solved)) for end in ends]
     branches = eliminate(equations, placing, search.atoms.domain)

@@ -8,13 +8,15 @@ import numpy as np
 import sympy as sp
 
 from symstat.calculus.conditions import decide
-from symstat.calculus.logs import split_logs
+from symstat.calculus.derivative import derivative
+from symstat.calculus.logs import log_of, split_logs
+from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Indicator
 from symstat.core.step import Step
 from symstat.likelihood.averages import Atoms, average, board_form
-from symstat.likelihood.decomposition import decompose, log_density, slope
-from symstat.likelihood.support import support_domain
+from symstat.likelihood.decomposition import decompose, log_density
+from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials
 
 
@@ -49,8 +51,8 @@ class Search:
     @cached_property
     def kernel(self) -> sp.Expr:
         """The part of one observation's log-density that holds the parameters."""
-        parts, plain = decompose(self.model), log_density(self.model)
-        if plain.has(Indicator) or parts.kernel.has(Indicator):
+        parts, plain = decompose(self.model), _folded(self.model) or log_density(self.model)
+        if plain.has(Indicator) or (parts.separates and parts.kernel.has(Indicator)):
             return parts.kernel
         return plain.as_independent(*self.model.params, as_Add=True)[1]
 
@@ -61,8 +63,8 @@ class Search:
     def score(self, p: sp.Symbol) -> sp.Expr:
         """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""
         if p not in self.scores:
-            derivative = split_logs(slope(self.kernel, p), support_domain(self.model))
-            self.scores[p] = average(derivative.xreplace(self.solved), set(self.remaining), self.model)
+            gradient = split_logs(derivative(self.kernel, p), support_domain(self.model))
+            self.scores[p] = average(gradient.xreplace(self.solved), set(self.remaining), self.model)
         return self.scores[p]
 
     def after(self, stage: Stage) -> "Search":
@@ -94,3 +96,18 @@ class Search:
         lows = [low for low in lows if not self.holds(sp.Ge(value, low, evaluate=False))]
         highs = [high for high in highs if not self.holds(sp.Le(value, high, evaluate=False))]
         return sp.Min(sp.Max(value, *lows), *highs)
+
+
+def _folded(model: Declaration) -> sp.Expr | None:
+    """Two pieces whose logarithms meet at a moving knot and part linearly, as one formula with |x - knot|."""
+    if len(model.pieces) != 2 or len(model.variables) > 1 or model.discrete:
+        return None
+    left, right = sorted(model.pieces, key=lambda piece: piece.region[0].low != support_domain(model)[model.x].low)
+    x, knot = model.x, left.region[0].high
+    if knot != right.region[0].low or not knot.free_symbols & set(model.params):
+        return None
+    below, above = (log_of(piece.density, domain_on(model, piece)) for piece in (left, right))
+    bend = tidy(derivative(above - below, x), model.domain)
+    if x in bend.free_symbols or not is_zero((above - below).xreplace({x: knot}), model.domain):
+        return None
+    return sp.expand_mul((below + above) / 2) + bend / 2 * abs(x - knot)

@@ -14,7 +14,7 @@ from symstat.core.notation import equal, expected
 from symstat.core.statistics import SampleMean
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import average
-from symstat.likelihood.trials import Values, draw_parameters, trials
+from symstat.likelihood.trials import Trials, Values, draw_parameters, trials
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.expectation import expectation
@@ -71,10 +71,18 @@ def _moments(model: Declaration) -> Iterator[Moment]:
             yield Moment(power, total, average(total.value, set(model.params), model) if known else total.value)
 
 
-def points_for(model: Declaration, chosen: Sequence[Moment]) -> tuple[Values, Sample]:
-    """Seeded parameters at which these moments exist, with covariates. Few of them, if each costs a quadrature."""
+def points_for(model: Declaration, chosen: Sequence[Moment], one_setting: bool = False) -> tuple[Values, Sample]:
+    """Seeded parameters at which these moments exist, with covariates. Few of them, if each costs a quadrature.
+
+    With `one_setting`, the known constants and covariates are the same at every point.
+    """
     bed, rng = trials(model), np.random.default_rng(5)
     shape = (24, bed.sample.shape[0])
+    if one_setting:
+        first = np.zeros(shape[1], dtype=int)
+        bed = Trials(
+            {s: v[first] for s, v in bed.values.items()}, Sample({s: c[first] for s, c in bed.sample.columns.items()})
+        )
     values = draw_parameters(model, bed.values, shape, rng, width=np.linspace(0.6, 1.8, shape[0])[:, None])
     exists = np.ones(shape, dtype=bool)
     for condition in (c for moment in chosen for c in moment.total.conditions):
@@ -88,7 +96,7 @@ def points_for(model: Declaration, chosen: Sequence[Moment]) -> tuple[Values, Sa
 
 def _sensitivities(model: Declaration, chosen: Sequence[Moment]) -> np.ndarray:
     """At each seeded point, the relative change of each moment (rows) with each parameter (columns)."""
-    point, sample = points_for(model, chosen)
+    point, sample = points_for(model, chosen, one_setting=True)
     values, columns = [m.value for m in chosen], []
     with np.errstate(all="ignore"):
         for r in model.param_ranges:
@@ -111,4 +119,5 @@ def _are_informative(model: Declaration, chosen: Sequence[Moment]) -> bool:
 def _turn_back(model: Declaration, chosen: Sequence[Moment]) -> bool:
     """Whether the moments fold the parameter space over, so that two parameter values share them."""
     determinants = np.linalg.det(_sensitivities(model, chosen))
-    return bool(np.any(determinants > 1e-6) and np.any(determinants < -1e-6))
+    # A lone change of sign is a difference taken across a pole.
+    return min(np.sum(determinants > 1e-6), np.sum(determinants < -1e-6)) > len(determinants) / 16
