@@ -32,7 +32,7 @@ def read_constants(
     params: list[str], known: Sequence[str] = (), covariates: Sequence[str] = (), given: Mapping[str, sp.Expr] = {}
 ) -> Constants:
     """A name in both `params` and `known` is known. `given` are the names already declared."""
-    groups = _symbols([list(known), list(covariates), params], given)
+    groups = _symbols([known, covariates, params], given)
     symbols = [symbol for group in groups for symbol in group]
     names = {**given, **names_of(symbols)}
     facts: list[Fact] = [Comparison(sp.S.Zero, "<", s) for s in symbols if isinstance(s, Squared)]
@@ -55,31 +55,31 @@ def read_constants(
     return Constants(of_known, of_covariates, of_params, frozenset(shared))
 
 
-def _symbols(groups: list[list[str]], given: Mapping[str, sp.Expr]) -> list[list[sp.Symbol]]:
-    """The new symbols of each group, so far only real."""
+def _symbols(groups: list[Sequence[str]], given: Mapping[str, sp.Expr]) -> list[list[sp.Symbol]]:
+    """The new symbols of the known constants, covariates and parameters, so far only real."""
     taken = {key_of(name) for name in given}
-    found = [[subject for text in texts for subject in subjects_in(text, taken)] for texts in groups]
-    everyone = [subject for subjects in found for subject in subjects]
-    if len({subject.name for subject in everyone}) > limits.MOST_NAMES:
+    known, covariates, params = ([s for text in texts for s in subjects_in(text, taken)] for texts in groups)
+    # `known="sigma2"` names the parameter sigma^2, as `known="sigma"` does.
+    squares = {subject.name + "2": subject for subject in params if subject.squared}
+    known = [squares.get(subject.name, subject) for subject in known]
+    first: dict[str, Subject] = {}
+    for subject in (*params, *covariates, *known):
+        first.setdefault(key_of(subject.name), subject)
+    if len(first) > limits.MOST_NAMES:
         raise ModelError(f"a model may declare at most {limits.MOST_NAMES} names")
-    # The first mention among the parameters settles whether the square is meant, so `known="sigma"` follows it.
-    squares: dict[str, bool] = {}
-    for subject in (*found[2], *found[1], *found[0]):
-        squares.setdefault(key_of(subject.name), subject.squared)
-
-    def root(subject: Subject) -> str:
-        key = key_of(subject.name)
-        return key[:-1] if key.endswith("2") and squares.get(key[:-1]) else key
-
-    spelled = {root(s): s.name for s in reversed((*found[2], *found[1], *found[0])) if root(s) == key_of(s.name)}
+    for square in (s.name for s in first.values() if s.squared and any(t.name == s.name + "2" for t in first.values())):
+        raise ModelError(f"{square}2 is the name of {square}^2, so it cannot name something else: rename one of them")
+    # In `known="c > theta"`, theta is mentioned and not declared, if it stands alone elsewhere.
+    found = (known, covariates, params)
     home: dict[str, int] = {}
     for needs_alone in (True, False):
         for i, subjects in enumerate(found):
-            home |= {root(s): i for s in subjects if root(s) not in home and (s.alone or not needs_alone)}
+            home = {key_of(s.name): i for s in subjects if s.alone or not needs_alone} | home
+    keys = [dict.fromkeys(key_of(s.name) for s in subjects) for subjects in found]
+    return [[_symbol(first[key], found[i] is covariates) for key in keys[i] if home[key] == i] for i in range(3)]
 
-    def symbol(key: str, group: int) -> sp.Symbol:
-        if squares[key] and group != 1:
-            return Squared(spelled[key] + "2", real=True)
-        return (Covariate if group == 1 else sp.Symbol)(spelled[key], real=True)
 
-    return [[symbol(k, i) for k in dict.fromkeys(map(root, ss)) if home[k] == i] for i, ss in enumerate(found)]
+def _symbol(subject: Subject, covariate: bool) -> sp.Symbol:
+    if covariate:
+        return Covariate(subject.name, real=True)
+    return Squared(subject.name + "2", real=True) if subject.squared else sp.Symbol(subject.name, real=True)

@@ -11,7 +11,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError, ParseError
 from symstat.core.statistics import SampleStatistic
 from symstat.core.symbols import Observed, Squared, unused_name
-from symstat.language.cases import cases_of
+from symstat.language.cases import Case, cases_of
 from symstat.language.constants import Constants, names_of, read_constants
 from symstat.language.read import read_expression
 from symstat.language.subjects import as_texts, key_of, subjects_in
@@ -51,9 +51,9 @@ def declare(
     )
     domain = Domain((*known_ranges, *covariate_ranges, *param_ranges))
     cases = cases_of(density, support, names_of(observed) | names)
-    observed, pieces = _pieces(cases, observed, names, domain)
+    drawn, pieces = _pieces(cases, observed, names, domain)
     size = _size(sample_size, [*names, *(v.name for v in observed)])
-    model = Declaration(tuple(observed), pieces, param_ranges, known_ranges, covariate_ranges, size, name)
+    model = Declaration(drawn, pieces, param_ranges, known_ranges, covariate_ranges, size, name)
     _check_parameters(model, constants)
     return model
 
@@ -102,17 +102,19 @@ def _fixed_values(known: Sequence[Range]) -> dict[sp.Symbol, sp.Expr]:
 
 
 def _pieces(
-    cases: list[tuple[list[str], Any]], variables: Sequence[Observed], names: Mapping[str, sp.Expr], domain: Domain
-) -> tuple[Any, tuple[Piece, ...]]:
+    cases: list[Case], variables: Sequence[Observed], names: Mapping[str, sp.Expr], domain: Domain
+) -> tuple[tuple[Observed, ...], tuple[Piece, ...]]:
     supports = [read_support(texts, variables, {**names_of(variables), **names}, domain) for texts, _ in cases]
     owners = [i for i, support in enumerate(supports) for _ in support]
-    variables, found = on_common_variables([region for support in supports for region in support])
+    common, found = on_common_variables([region for support in supports for region in support])
     found = disjoint(found, [repr(", ".join(cases[i][0])) for i in owners], domain)
-    densities = [_density(formula, {**names_of(variables), **names}) for _, formula in cases]
-    pieces = tuple(Piece(region, densities[i]) for i, region in zip(owners, found, strict=True) if densities[i] != 0)
-    if not pieces:
+    densities = [_density(formula, {**names_of(common), **names}) for _, formula in cases]
+    if not (occupied := [case for case, density in zip(cases, densities, strict=True) if density != 0]):
         raise ModelError("the density is 0 everywhere")
-    return variables, pieces
+    if len(occupied) < len(cases):
+        # Without the empty pieces, the variables may have stronger assumptions.
+        return _pieces(occupied, variables, names, domain)
+    return common, tuple(Piece(region, densities[i]) for i, region in zip(owners, found, strict=True))
 
 
 def _density(formula: Any, names: Mapping[str, sp.Expr]) -> sp.Expr:

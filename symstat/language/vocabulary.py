@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import sympy as sp
 
 from symstat.core.statistics import Observation, SampleMean
-from symstat.core.symbols import Observed
+from symstat.core.symbols import Observed, Squared
 from symstat.language.functions import BRACKETLESS, CONSTANTS, FUNCTIONS, INDICATORS
 from symstat.language.spelling import GREEK_NAMES
 from symstat.language.subjects import key_of
@@ -21,7 +21,7 @@ class Vocabulary:
 
     def __init__(self, names: Mapping[str, sp.Expr]) -> None:
         self.names = names
-        self._by_key = {key_of(name): value for name, value in names.items()}
+        self._by_key = {key_of(name): value for name, value in names.items() if not isinstance(value, Squared)}
 
     def declared(self, name: str) -> sp.Expr | None:
         return self.names[name] if name in self.names else self._by_key.get(key_of(name))

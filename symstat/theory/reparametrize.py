@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
+from symstat.calculus.checking import confirmed
 from symstat.calculus.conditions import decide
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, Piece
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain, Point, Range
 from symstat.core.errors import ModelError
 from symstat.core.printing import text
 from symstat.language.constants import names_of
@@ -19,7 +20,6 @@ from symstat.language.order import origin_of
 from symstat.language.read import read_expression, read_ranges
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.numerics.evaluate import evaluate
-from symstat.numerics.quadrature import agrees
 
 
 def reparametrize(model: Declaration, mapping: Mapping[Any, Any], params: Any) -> Declaration:
@@ -82,10 +82,13 @@ def _check(old: Declaration, new: Declaration, values: dict[sp.Symbol, sp.Expr])
     for r in (r for r in old.param_ranges if r.symbol in values):
         _check_range(r, values, new.domain)
     for was, piece in zip(old.pieces, new.pieces, strict=True):
-        for point in islice(new.domain.including(*piece.region).points(), 3):
-            before = point | {symbol: evaluate(value, point) for symbol, value in values.items()}
-            if not agrees(evaluate(was.density, before), evaluate(piece.density, point)):
-                raise ModelError("the density in the new parameters could not be confirmed numerically")
+        points = new.domain.including(*piece.region).points()
+        if not confirmed(piece.density, partial(_old_density, was, values), points):
+            raise ModelError("the density in the new parameters could not be confirmed numerically")
+
+
+def _old_density(piece: Piece, values: dict[sp.Symbol, sp.Expr], point: Point) -> float:
+    return evaluate(piece.density, point | {symbol: evaluate(value, point) for symbol, value in values.items()})
 
 
 def _check_range(old: Range, values: dict[sp.Symbol, sp.Expr], domain: Domain) -> None:

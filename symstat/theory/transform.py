@@ -1,19 +1,23 @@
 """The law of Y = g(X), by the change of variable on each monotone branch of g."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from itertools import islice, pairwise
 from typing import Any
 
 import sympy as sp
 
+from symstat.calculus.asymptotics import limit
+from symstat.calculus.checking import confirmed
 from symstat.calculus.integrate import total
 from symstat.calculus.roots import solve_for
+from symstat.calculus.terms import Span
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.core import budget
 from symstat.core.declaration import Declaration, Piece
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain, Point, Range
 from symstat.core.errors import ModelError
 from symstat.core.printing import text
 from symstat.core.statistics import SampleStatistic
@@ -24,9 +28,11 @@ from symstat.language.support import disjoint, on_common_variables
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.quadrature import agrees, quadrature
 from symstat.results.formula import read_formula
+from symstat.theory.expectation import numerically
 from symstat.theory.transform_branches import Branch, branches
 
 _Y = sp.Dummy("y", real=True)
+_NO_LIMIT = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I, sp.AccumBounds, sp.Limit)
 
 
 def transform(model: Declaration, function: Any, variable: str | None = None) -> Declaration:
@@ -40,12 +46,13 @@ def transform(model: Declaration, function: Any, variable: str | None = None) ->
     if others or (name != model.x.name and name in model.names):
         raise ModelError(f"the new variable needs one name that the model has not taken, and {variable!r} is not")
     try:
-        law = budget.attempt(lambda: _law(model, g, Observed(name, real=True)))
+        find = _rounded if isinstance(g, sp.floor | sp.ceiling) else _law
+        law = budget.attempt(lambda: find(model, g, Observed(name, real=True)))
         if law is None:
             raise ModelError(f"the work did not end within its budget of {budget.allowed():g} seconds")
     except ModelError as reason:
         raise ModelError(f"cannot find the law of {text(g)}: {reason}") from None
-    return law
+    return replace(law, name=model.name and f"{model.name}, transformed by {text(g)}")
 
 
 def _law(model: Declaration, g: sp.Expr, y: Observed) -> Declaration:
@@ -56,20 +63,49 @@ def _law(model: Declaration, g: sp.Expr, y: Observed) -> Declaration:
         for branch in branches(g, piece.region[0], domain)
     ]
     lattices, intervals = ([p for p in images if p.region[0].discrete == kind] for kind in (True, False))
-    added = [*_added(lattices, domain), *_added(intervals, domain)]
-    (y,), regions = on_common_variables([(with_assumptions(replace(p.region[0], symbol=y), domain),) for p in added])
-    regions = disjoint(regions, [text(region[0]) for region in regions], domain)
-    pieces = tuple(
-        Piece(
-            region,
-            tidy(p.density.xreplace({_Y: region[0].low if region[0].is_point else y}), domain.including(*region)),
-        )
-        for region, p in zip(regions, added, strict=True)
-    )
-    law = replace(model, variables=(y,), pieces=pieces, name=model.name and f"{model.name}, transformed by {text(g)}")
+    law = _declared(model, [*_added(lattices, domain), *map(_without_poles, _added(intervals, domain))], y)
     if not _confirmed(model, g, law):
         raise ModelError("quadrature did not confirm the density that was found")
     return law
+
+
+def _rounded(model: Declaration, g: sp.floor | sp.ceiling, y: Observed) -> Declaration:
+    """A whole number takes the probability of the unit interval that rounds to it."""
+    inner, shift = _law(model, g.args[0], y), int(isinstance(g, sp.ceiling))
+    pieces = []
+    for piece in inner.pieces:
+        (where,) = piece.region
+        if where.discrete or not all(end.is_integer or end.is_infinite for end in (where.low, where.high)):
+            raise ModelError(f"rounding needs a continuous law between whole numbers, and here {text(where)}")
+        values = with_assumptions(Range.lattice(_Y, where.low + shift, where.high - 1 + shift), model.domain)
+        cell = Range(inner.x, values.symbol - shift, values.symbol + 1 - shift)
+        here = model.domain.including(values)
+        mass = _mass(piece.density, cell, here)
+        if not confirmed(mass, partial(quadrature, piece.density, (cell,)), here.points()):
+            raise ModelError("quadrature did not confirm the probabilities that were found")
+        pieces.append(Piece((replace(values, symbol=_Y),), mass.xreplace({values.symbol: _Y})))
+    return _declared(model, pieces, y)
+
+
+def _declared(model: Declaration, found: list[Piece], y: Observed) -> Declaration:
+    """The model with these pieces, in a variable that has the assumptions of their ranges."""
+    domain = model.domain
+    (y,), regions = on_common_variables([(with_assumptions(replace(p.region[0], symbol=y), domain),) for p in found])
+    pieces = []
+    for (where,), piece in zip(disjoint(regions, [text(r) for r in regions], domain), found, strict=True):
+        density = piece.density.xreplace({_Y: where.low if where.is_point else y})
+        pieces.append(Piece((where,), tidy(density, domain.including(where))))
+    return replace(model, variables=(y,), pieces=tuple(pieces))
+
+
+def _without_poles(piece: Piece) -> Piece:
+    """Leave out an end at which the density is infinite, as it is at the image of a turning point."""
+    (where,) = piece.region
+    low_closed, high_closed = (
+        closed and not piece.density.xreplace({_Y: end}).has(sp.zoo, sp.nan)
+        for end, closed in ((where.low, where.low_closed), (where.high, where.high_closed))
+    )
+    return Piece((replace(where, low_closed=low_closed, high_closed=high_closed),), piece.density)
 
 
 def _image(branch: Branch, density: sp.Expr, domain: Domain) -> Piece:
@@ -80,11 +116,8 @@ def _image(branch: Branch, density: sp.Expr, domain: Domain) -> Piece:
         if formula.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo):
             raise ModelError(f"it is not a real number at {text(where)}")
         return Piece((Range.lattice(_Y, formula, formula),), _mass(density, where, domain))
-    rising = direction > 0
-    at_low = _end(formula, x, where.low, "+", -direction * sp.oo, domain), where.low_closed
-    at_high = _end(formula, x, where.high, "-", direction * sp.oo, domain), where.high_closed
-    (low, low_closed), (high, high_closed) = (at_low, at_high) if rising else (at_high, at_low)
-    image = Range(_Y, low, high, low_closed and not low.is_infinite, high_closed and not high.is_infinite)
+    (low, low_closed), (high, high_closed) = (_end(branch, upper, domain) for upper in (direction < 0, direction > 0))
+    image = Range(_Y, low, high, low_closed, high_closed)
     if where.step is not None:
         step = direction * formula.diff(x) * where.step
         unanchored = low.is_infinite and high.is_infinite and (step != 1 or not formula.subs(x, 0).is_integer)
@@ -111,20 +144,19 @@ def _mass(density: sp.Expr, where: Range, domain: Domain) -> sp.Expr:
     return found.value
 
 
-def _end(formula: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str, infinity: sp.Expr, domain: Domain) -> sp.Expr:
-    """The limit at one end. The branch is monotone, so an infinite limit has a known sign."""
-    value = formula.xreplace({x: end})
-    unsettled = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds, sp.Limit)
-    if value not in (sp.zoo, sp.oo, -sp.oo) and value.has(*unsettled):
-        try:
-            value = sp.limit(formula, x, end, side)
-        except NotImplementedError:
-            value = sp.nan
-    if value is sp.zoo or (value.as_coeff_Mul()[0] in (sp.oo, -sp.oo)):
-        return infinity
-    if value.has(*unsettled):
+def _end(branch: Branch, upper: bool, domain: Domain) -> tuple[sp.Expr, bool]:
+    """The limit at one end of a branch, and whether it is attained."""
+    where = branch.where
+    value = limit(branch.formula, Span(where.symbol, where.low, where.high, domain), upper)
+    end = where.high if upper else where.low
+    if value is None:
+        with suppress(NotImplementedError):
+            value = sp.limit(branch.formula, where.symbol, end, "-" if upper else "+")
+    if value is None or (value not in (sp.oo, -sp.oo) and value.has(*_NO_LIMIT)):
         raise ModelError(f"its limit at {text(end)} could not be found")
-    return tidy(value, domain)
+    if value.is_infinite:
+        return value, False
+    return tidy(value, domain), where.high_closed if upper else where.low_closed
 
 
 def _inverse(branch: Branch, image: Range, domain: Domain) -> sp.Expr:
@@ -197,16 +229,14 @@ def _in_order(domain: Domain) -> Any:
 
 
 def _confirmed(model: Declaration, g: sp.Expr, law: Declaration) -> bool:
-    """Whether E[w(g(X))] = E[w(Y)] by quadrature, for a constant w and for a bounded, increasing one."""
+    """Whether Y has mass 1 by quadrature, and E[w(Y)] = E[w(g(X))] for a bounded, increasing w."""
 
-    def expected(of: Declaration, y: sp.Expr, weight: int, point: dict) -> float | None:
-        w = 2 + weight * sp.atan(y - sp.Rational(1, 3))
-        parts = [quadrature(w * piece.density, piece.region, point) for piece in of.pieces]
-        return None if None in parts else sum(part or 0.0 for part in parts)
+    def w(y: sp.Expr) -> sp.Expr:
+        return 2 + sp.atan(y - sp.Rational(1, 3))
 
-    verdicts = []
-    for point in islice(model.domain.points(), 3):
-        pairs = [(expected(model, g, weight, point), expected(law, law.x, weight, point)) for weight in (0, 1)]
-        if all(None not in pair for pair in pairs):
-            verdicts.append(all(agrees(*pair) for pair in pairs))
-    return bool(verdicts) and all(verdicts)
+    def both_ratios(point: Point) -> list[float] | None:
+        mass, of_y = numerically(law, lambda _: sp.S.One, point), numerically(law, lambda _: w(law.x), point)
+        of_x = numerically(model, lambda _: w(g), point)
+        return None if mass is None or of_y is None or of_x is None else [mass, of_y / of_x]
+
+    return confirmed(sp.S.One, both_ratios, model.domain.points())

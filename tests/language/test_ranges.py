@@ -160,11 +160,10 @@ def test_a_shared_end_goes_to_one_piece():
 def test_all_forms_of_a_piecewise_density_agree():
     x = sp.Symbol("x")
     forms = [
-        declare(
-            r"f(x) = \begin{cases} x, & 0 < x < 1 \\ 2 - x & \text{if } 1 \le x < 2, \\ 0 & \text{otherwise} \end{cases}"
-        ),
+        declare(r"f(x) = \begin{cases} x, & 0<x<1 \\ 2-x & \text{if } 1 \le x<2, \\ 0 & \text{otherwise} \end{cases}"),
         declare(sp.Piecewise((x, (x > 0) & (x < 1)), (2 - x, (x >= 1) & (x < 2)), (0, True))),
         declare(sp.Piecewise((0, x <= 0), (x, x < 1), (2 - x, x < 2), (0, True))),
+        declare({"x <= 0": 0, "0 < x < 1": "x", "1 <= x < 2": "2 - x"}),
         declare({"x < 1": "x", "x >= 1": "2 - x"}, "0 < x < 2"),
     ]
     assert all(form == declare({"0 < x < 1": "x", "1 <= x < 2": "2 - x"}) for form in forms)
@@ -212,6 +211,8 @@ def test_the_sample_size():
         ({"params": "0 < a < 1 - p"}, "'p' is not declared"),
         ({"params": "a > 1, a < 0"}, "cannot all hold"),
         ({"params": "a != 0"}, "not one interval"),
+        ({"params": "a_1^2 > 0, a_12"}, "rename one"),
+        ({"density": "a_2 x", "params": "a^2 > 0"}, "not declared"),
         ({"params": "a = 2"}, "put it in known"),
         ({"params": "a > x"}, "x is the observation"),
         ({"params": {"a": 1}}, "must be text"),
