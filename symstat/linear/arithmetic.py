@@ -91,20 +91,18 @@ def _equations(
     text: str, count: int, spellings: Mapping[str, int | None], known: Mapping[str, sp.Expr]
 ) -> list[list[sp.Expr]]:
     text = re.sub(r"(?:C|factor)\((" + NAME + r")\)\[", r"\1[", text.replace("[T.", "["))
-    text = text.replace("(Intercept)", "Intercept")
+    text = text.replace("(Intercept)", "Intercept").replace("==", "=")
     used = {name: j for name, j in spellings.items() if count < 50 or name in text}
     unknowns = {j: sp.Dummy(real=True) for j in used.values() if j is not None}
     names = {**known, **{name: sp.S.Zero if j is None else unknowns[j] for name, j in used.items()}}
     equations = []
     for part in _outside_brackets(text, ",;"):
         try:
-            sides = [read_with(side, names) for side in _outside_brackets(part, "=") if side.strip()]
+            sides = [read_with(side, names) for side in _outside_brackets(part, "=")]
         except ParseError as error:
             first = {j: name for name, j in reversed(list(spellings.items())) if j is not None}
             shown = ", ".join(first[j] for j in range(min(count, 20)))
             raise ParseError(f"{error}\nThe coefficients are {shown}{', ...' * (count > 20)}") from None
-        if not sides:
-            raise ParseError(f"{text!r} has an empty part")
         for left, right in zip(sides, sides[1:] or [0], strict=False):
             difference = left - right
             weights = {j: difference.diff(unknown) for j, unknown in unknowns.items()}

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.notation import Chain, Math, Notation, Table, chain, equal
+from symstat.core.printing import text as plain_text
 from symstat.core.printing.escaping import GREEK
 from symstat.core.step import Step, say
 
@@ -75,8 +76,10 @@ def in_order(terms: Iterable[sp.Expr]) -> Math:
     """A sum that is written in this order."""
     total, *rest = [term for term in terms if term != 0] or [sp.S.Zero]
     for term in rest:
-        minus = term.could_extract_minus_sign() and not term.is_Add
-        total = typed("#0 − #1", total, -term) if minus else typed("#0 + #1", total, term)
+        if not plain_text(term).startswith("−"):
+            total = typed("#0 + #1", total, term)
+        else:
+            total = typed("#0 + (#1)", total, term) if term.is_Add else typed("#0 − #1", total, -term)
     return total
 
 

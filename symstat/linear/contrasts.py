@@ -97,7 +97,7 @@ def t_test(layout: Layout, hypothesis: Any = None) -> Claim:
     def argument() -> Iterator[Step]:
         yield from _law(layout, weights)
         yield from _studentise(layout)
-        shown = value if value.is_number else typed("⟦#0 ÷ √⟨#1⟩⟧", estimate - constant, _S2 * spread)
+        shown = value if value.is_number else (estimate - constant) / sp.sqrt(_S2 * spread)
         yield say(
             "If {h}, this has Student's law on {df} degrees of freedom:",
             eq("t", f"⟦c′β̂ − d ÷ √⟨σ̂²c′{layout.inverse_text}c⟩⟧", *[shown] * layout.concrete),
@@ -153,8 +153,8 @@ def f_test(layout: Layout, hypothesis: Any = None) -> Claim:
         inverse = layout.inverse_text
         yield write(
             "Let the errors be normal, and let $Cβ = d$ be $q$ independent equations in estimable functions. If they "
-            f"hold, $Cβ̂ − d$ is normal with mean zero and covariance $σ²C{inverse}C′$. So $Q/σ²$ is $χ²$ on $q$ degrees "
-            "of freedom, where",
+            f"hold, $Cβ̂ − d$ is normal with mean zero and covariance $σ²C{inverse}C′$. So $Q/σ²$ is $χ²$ on $q$ "
+            "degrees of freedom, where",
             f"Q = (Cβ̂ − d)′[C{inverse}C′]⁻¹(Cβ̂ − d)",
         )
         yield write("$Q$ is also the amount by which the residual sum of squares rises when the equations are imposed.")

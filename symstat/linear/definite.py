@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.conditions import needed
+from symstat.calculus.signs import is_nonnegative, sign
 from symstat.core.domain import Domain
 from symstat.core.step import Step, say
 from symstat.linear.board import eq, in_order, write
@@ -43,8 +45,6 @@ def complete_squares(matrix: sp.Matrix) -> Squares:
 
 def all_positive_when(values: list[sp.Expr], domain: Domain) -> tuple[sp.Basic, ...] | None:
     """The conditions that the domain does not already give, or None if they cannot hold."""
-    from symstat.calculus.signs import needed
-
     return needed(tuple(dict.fromkeys(sp.Gt(value, 0) for value in values)), domain.covering(*values))
 
 
@@ -59,9 +59,9 @@ def _variables(matrix: sp.Matrix) -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix([sp.Symbol(f"{letter}_{j + 1}", real=True) for j in range(matrix.rows)])
 
 
-def _form(matrix: sp.Matrix, x: sp.Matrix) -> sp.Expr:
+def _terms(matrix: sp.Matrix, x: sp.Matrix) -> list[sp.Expr]:
     pairs = combinations_with_replacement(range(matrix.rows), 2)
-    return sp.Add(*(neat(matrix[j, k] + matrix[k, j] * int(j != k)) * x[j] * x[k] for j, k in pairs))
+    return [neat(matrix[j, k] + matrix[k, j] * int(j != k)) * x[j] * x[k] for j, k in pairs]
 
 
 def _name(x: sp.Matrix) -> str:
@@ -70,8 +70,12 @@ def _name(x: sp.Matrix) -> str:
 
 def quadratic_form(matrix: sp.Matrix) -> Fact:
     x = _variables(matrix)
-    value, point = _form(matrix, x), np.cos(np.arange(len(x)))
-    step = say("Multiply each entry by the variables of its row and column, and add:", eq(_name(x), value), result=True)
+    value, point = sp.Add(*_terms(matrix, x)), np.cos(np.arange(len(x)))
+    step = say(
+        "Multiply each entry by the variables of its row and column, and add:",
+        eq(_name(x), in_order(_terms(matrix, x))),
+        result=True,
+    )
 
     def check(numbers: np.ndarray, at: Any) -> tuple[Any, Any]:
         return at(value.xreplace(dict(zip(x, map(sp.Float, point), strict=True)))), point @ numbers @ point
@@ -86,18 +90,19 @@ def _completing(matrix: sp.Matrix, squares: Squares) -> Step:
         return say(
             "Complete the squares in {form}. That leaves a term in {product} and none in {square}, which can take "
             "either sign.",
-            form=eq(_name(x), _form(matrix, x)),
+            form=eq(_name(x), in_order(_terms(matrix, x))),
             product=x[j] * x[k],
             square=x[j] ** 2,
         )
-    parts = [d * (squares.lower[:, j].dot(x)) ** 2 for j, d in enumerate(squares.pivots) if d != 0]
-    return say("Complete the squares, one variable at a time:", eq(_name(x), _form(matrix, x), in_order(parts)))
+    forms = [in_order(map(sp.Mul, squares.lower[:, j], x)) for j in range(len(x))]
+    parts = [_shorter(pivot) * form**2 for pivot, form in zip(squares.pivots, forms, strict=True)]
+    return say(
+        "Complete the squares, one variable at a time:", eq(_name(x), in_order(_terms(matrix, x)), in_order(parts))
+    )
 
 
 def _classify(matrix: sp.Matrix, squares: Squares, domain: Domain) -> tuple[str | None, tuple[sp.Basic, ...]]:
     """The kind of form, and when it is so. None if the symbols' ranges do not tell."""
-    from symstat.calculus.signs import is_nonnegative, sign
-
     signs = [sign(pivot, domain) for pivot in squares.pivots]
     unsure = [pivot for pivot, known in zip(squares.pivots, signs, strict=True) if known is None]
     if squares.stuck or {1, -1} <= set(signs):
@@ -181,8 +186,6 @@ def cholesky(matrix: sp.Matrix, domain: Domain) -> Fact:
 
 def root(square: sp.Expr, domain: Domain) -> sp.Expr:
     """The square root, taken of each factor that is known to be positive."""
-    from symstat.calculus.signs import sign
-
     outside, inside = sp.S.One, sp.S.One
     for factor in sp.Mul.make_args(sp.factor(square) if square.free_symbols else square):
         base, power = factor.as_base_exp()
@@ -191,9 +194,9 @@ def root(square: sp.Expr, domain: Domain) -> sp.Expr:
         else:
             inside *= factor
     number, rest = inside.as_coeff_Mul()
-    rest *= sp.sign(number)
-    return (
-        outside
-        * sp.sqrt(abs(number))
-        * sp.sqrt(rest.expand() if sp.count_ops(rest.expand()) <= sp.count_ops(rest) else rest)
-    )
+    return outside * sp.sqrt(abs(number)) * sp.sqrt(_shorter(sp.sign(number) * rest))
+
+
+def _shorter(factored: sp.Expr) -> sp.Expr:
+    """1 − ρ², for −(ρ − 1)(ρ + 1)."""
+    return min(factored.expand(), factored, key=sp.count_ops)

@@ -1,13 +1,19 @@
 """Rank and null space of a matrix of numbers or symbols, with the conditions under which they hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
-from symstat.core.domain import Domain
+from symstat.calculus.signs import sign
+from symstat.core.domain import Domain, Point
 from symstat.core.errors import SymstatError
+from symstat.numerics.evaluate import evaluate
+
+_ANYWHERE = Domain()
+_TRIES = 200
 
 
 class Unsettled(Exception):
@@ -41,7 +47,7 @@ def neat(entry: sp.Expr) -> sp.Expr:
     return sp.factor(entry) if entry.free_symbols else sp.radsimp(sp.together(entry)).expand()
 
 
-def reduce_rows(matrix: sp.Matrix, domain: Domain = Domain()) -> Reduced:  # noqa: B008
+def reduce_rows(matrix: sp.Matrix, domain: Domain = _ANYWHERE) -> Reduced:
     echelon, pivots = _in_field(matrix.applyfunc(sp.expand_log)).rref()
     echelon = factored(echelon.to_Matrix())
     free = [j for j in range(matrix.cols) if j not in pivots]
@@ -55,10 +61,18 @@ def reduce_rows(matrix: sp.Matrix, domain: Domain = Domain()) -> Reduced:  # noq
     return Reduced(echelon, tuple(pivots), sp.ImmutableMatrix(null))
 
 
-def trial_point(domain: Domain, *expressions: sp.Basic, seed: int = 0) -> dict[sp.Symbol, sp.Expr]:
+def trial_point(domain: Domain, *expressions: sp.Basic) -> dict[sp.Symbol, sp.Expr]:
     """A seeded point of the domain, with nothing special about it."""
-    point = next(domain.covering(*expressions).points(seed))
+    point = next(domain.covering(*expressions).points())
     return {symbol: sp.Rational(repr(round(value, 6))) for symbol, value in point.items()}
+
+
+def point_where(conditions: Sequence[sp.Basic], domain: Domain) -> Point:
+    """A seeded point at which the conditions hold."""
+    for point in islice(domain.covering(*conditions).points(), _TRIES):
+        if all(evaluate(condition, point) for condition in conditions):
+            return point
+    raise Unsettled
 
 
 def _confirm_independent(columns: sp.Matrix, domain: Domain) -> None:
@@ -80,8 +94,6 @@ def determinant(matrix: sp.Matrix) -> sp.Expr:
 
 def nonzero(expressions: Iterable[sp.Expr], domain: Domain) -> tuple[sp.Basic, ...]:
     """The conditions under which none of the expressions vanishes: one for each factor that might."""
-    from symstat.calculus.signs import sign
-
     conditions = []
     for expression in expressions:
         for factor in sp.Mul.make_args(sp.factor(sp.together(expression).as_numer_denom()[0])):

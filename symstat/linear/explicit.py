@@ -28,6 +28,10 @@ from symstat.linear.layout import Layout, Trial, coefficient_symbols
 MOST_SHOWN, MOST_ROWS, MOST_COLUMNS = 12, 2_000, 40
 
 
+def _multiplied_out(matrix: Any) -> Any:
+    return matrix.applyfunc(lambda entry: entry.expand() if entry.is_polynomial() else neat(entry))
+
+
 class Explicit(Layout):
     """`weighted` is WX, for a fit that minimises (y − Xβ)′W(y − Xβ)."""
 
@@ -69,11 +73,11 @@ class Explicit(Layout):
 
     @cached_property
     def gram(self) -> Any:
-        return (self.weighted.T * self.design).expand()
+        return _multiplied_out(self.weighted.T * self.design)
 
     @cached_property
     def moment(self) -> Any:
-        return (self.weighted.T * self.matrices[1]).expand()
+        return _multiplied_out(self.weighted.T * self.matrices[1])
 
     @cached_property
     def totals(self) -> tuple[Any, sp.Expr, sp.Expr]:

@@ -51,7 +51,9 @@ class Contrast(Shown):
         return self.estimate - half, self.estimate + half
 
     def to_dict(self) -> dict[str, Any]:
-        return {"contrast": self.text} | {k: getattr(self, k) for k in "estimate se t df p interval level".split()}
+        return {"contrast": self.text} | {
+            k: getattr(self, k) for k in ["estimate", "se", "t", "df", "p", "interval", "level"]
+        }
 
     def argument(self) -> Iterator[Step]:
         row = (cell(self.estimate), cell(self.se), cell(self.t, 4), p_cell(self.p), *map(cell, self.interval))

@@ -184,6 +184,10 @@ class Layout(ABC):
     def spelled_out(self, math: Any) -> Any:
         return math
 
+    def claim_names(self) -> dict[str, sp.Expr]:
+        """What someone's formula may name, beside the symbols of the result."""
+        return {}
+
     def tidy(self, math: Any) -> Any:
         return math
 
@@ -201,7 +205,7 @@ class Layout(ABC):
         if hypothesis is None:
             raise SymstatError(f'name the function of the coefficients, such as c="{self.names[-1]}"')
         names = spellings(self.names, self.first, self.levels)
-        weights, constants = read_combinations(hypothesis, self.width, names, self.symbols)
+        weights, constants = read_combinations(hypothesis, len(self.names), names, self.symbols)
         return sp.ImmutableMatrix(weights), sp.ImmutableMatrix(constants)
 
     def new_row(self, at: Any) -> Any:

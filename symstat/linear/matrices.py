@@ -10,13 +10,14 @@ import sympy as sp
 
 from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
+from symstat.core.notation import Notation
 from symstat.core.statistics import SampleStatistic
 from symstat.core.step import Step, say
 from symstat.language.read import read_ranges
 from symstat.linear import definite, spectrum
 from symstat.linear.arithmetic import read_matrix
 from symstat.linear.board import eq, rewritten, shortened, typed, write
-from symstat.linear.elimination import determinant, inverse, neat, nonzero, reduce_rows
+from symstat.linear.elimination import determinant, inverse, neat, nonzero, point_where, reduce_rows
 from symstat.linear.fact import Fact
 from symstat.linear.result import confirm_close, settled
 from symstat.numerics.evaluate import evaluate
@@ -24,7 +25,6 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs
 
 MOST_ROWS = 30
-_TRIES = 60
 
 
 def _fact(title: str, needs: str = "") -> Callable[[Callable[..., Fact]], Callable[..., Derivation]]:
@@ -43,7 +43,7 @@ def _fact(title: str, needs: str = "") -> Callable[[Callable[..., Fact]], Callab
 
 
 class Matrix:
-    """Entries are numbers, text or SymPy; or the matrix is the value of a derivation. `params` gives symbols' ranges."""
+    """Rows of numbers, text or SymPy, or a derivation whose value is a matrix. `params` gives symbols' ranges."""
 
     def __init__(self, entries: Any, params: str | Sequence[str] = ()) -> None:
         self.conditions: tuple[sp.Basic, ...] = ()
@@ -65,9 +65,8 @@ class Matrix:
 
     def _checked(self, title: str, fact: Fact) -> Derivation:
         conditions = tuple(dict.fromkeys((*self.conditions, *fact.conditions)))
-        points = zip(range(_TRIES), self.domain.points(), strict=False)
-        point = next((p for _, p in points if all(evaluate(c, p) for c in conditions)), None)
-        if fact.check is not None and point is not None:
+        if fact.check is not None:
+            point = point_where(conditions, self.domain)
             matrix = evaluate(self.value, point)
             # Exact arithmetic on fractions needs no second opinion from doubles that cannot give one.
             if self.value.free_symbols or not 1e6 < np.linalg.cond(matrix) < np.inf or not fact.delicate:
@@ -139,7 +138,7 @@ class Matrix:
                 if size == 2
                 else "Transpose the matrix of cofactors, and divide by the determinant:"
             )
-            scaled = typed("⟦1 ÷ #0⟧#1", _factor(divisor), self.value.adjugate().applyfunc(neat))
+            scaled = Notation(r"\frac{1}{#0}#1", "#1/(#0)", divisor, self.value.adjugate().applyfunc(neat))
             yield say(how, eq("A⁻¹", scaled, *[value] * (not value.free_symbols)), result=True)
 
         conditions = nonzero([divisor], self.domain)

@@ -185,7 +185,22 @@ class Regression(Shown):
         return plot(self, path, kind)
 
     def to_dict(self) -> dict[str, Any]:
-        scalars = "n dropped rank df rss residual_sd r2 adjusted_r2 f f_p coef se t p".split()
+        scalars = [
+            "n",
+            "dropped",
+            "rank",
+            "df",
+            "rss",
+            "residual_sd",
+            "r2",
+            "adjusted_r2",
+            "f",
+            "f_p",
+            "coef",
+            "se",
+            "t",
+            "p",
+        ]
         found = {"formula": self.design.formula.text} | {name: getattr(self, name) for name in scalars}
         if len(self.solution.null):
             found["estimable"] = [function.to_dict() for function in self.estimable.values()]

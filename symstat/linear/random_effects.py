@@ -55,6 +55,9 @@ class RandomGroups:
     def spelled_out(self, math: Any) -> Any:
         return math
 
+    def claim_names(self) -> dict[str, sp.Expr]:
+        return {"k": GROUPS, "n": SIZE}
+
     def given(self, data: Any, values: dict[str, Any]) -> "RandomGroups":
         from symstat.linear.design import build_design  # pandas is slow to import
         from symstat.linear.with_data import gather
@@ -112,7 +115,8 @@ def _derive(layout: RandomGroups) -> Iterator[Step]:
         eq("E[MSE]", within),
     )
     yield write(
-        "The group means are uncorrelated, with the variance $τ² + σ²/n$, and $MSA$ is $n$ times their sample variance:",
+        "The group means are uncorrelated, with the variance $τ² + σ²/n$, and $MSA$ is $n$ times their sample "
+        "variance:",
         eq("E[MSA]", among),
     )
     rows = (("Among groups", k - 1, typed("MSA"), among), ("Within groups", k * (n - 1), typed("MSE"), within))

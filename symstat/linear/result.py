@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation
 from symstat.core.statistics import SampleStatistic
@@ -15,7 +16,7 @@ from symstat.core.step import Status, Step, say
 from symstat.core.symbols import Observed
 from symstat.linear.arithmetic import read_entry
 from symstat.linear.board import eq, rewritten, shortened
-from symstat.linear.elimination import Unsettled
+from symstat.linear.elimination import Unsettled, point_where
 from symstat.linear.layout import SIGMA2
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs
@@ -110,6 +111,14 @@ class LinearDerivation(Derivation):
             fixed={symbol.name: value for symbol, value in given.items()},
         )
 
+    def check(self, claim: Any) -> Any:
+        """A formula's claim may use statistics such as sum(x*y), and the names Sxx, Sxy and Syy."""
+        if any(part.has(sp.MatrixSymbol, Arbitrary, sp.Eq) for part in expressions(self.value)):
+            raise SymstatError(f"{self.title} is not one formula here. Put in the data with at(), and check that")
+        inputs = replace(self.inputs, names={**self.inputs.names, **self.layout.claim_names()})
+        conditions = tuple(condition for condition in self.conditions if not condition.has(Notation))
+        return Derivation(self.title, self.status, self.value, self.steps, inputs, conditions).check(claim)
+
     @cached_property
     def numeric(self) -> Any:
         def numeric(data: Any = None, **values: Any) -> Any:
@@ -124,7 +133,7 @@ class LinearDerivation(Derivation):
 
 def _numbers(result: LinearDerivation, value: Any, given: dict[sp.Symbol, Any]) -> Any:
     if isinstance(value, tuple) and all(part.is_Matrix for part in value):
-        return tuple(_numbers(result, part, given) for part in value)
+        return tuple(_numbers(result, tuple(part) if part.cols == 1 < part.rows else part, given) for part in value)
     if any(part.has(SampleStatistic, Observed, sp.MatrixSymbol) for part in expressions(value)):
         raise SymstatError("this result depends on the data: pass a table, or y and the other columns or X by name")
     value = each(value, lambda math: math.xreplace(dict.fromkeys(math.atoms(Arbitrary), sp.nan)))
@@ -146,11 +155,14 @@ def confirm_close(ours: Any, theirs: Any, scale: float) -> None:
 
 def _confirm(claim: Claim, value: Any, layout: Any) -> None:
     trial = layout.trial if claim.check or claim.reference else None
+    if trial is None:
+        return
+    # The claim's own symbols, such as a correlation, need values at which it holds.
+    own = [c.xreplace(trial.values) for c in claim.conditions if c.free_symbols - trial.values.keys()]
+    trial = replace(trial, values=trial.values | point_where(own, Domain()))
     with np.errstate(all="ignore"):
-        if trial is not None and claim.check:
-            confirm_close(*claim.check(trial), trial.scale)
-        elif trial is not None and claim.reference:
-            confirm_close(trial(value), claim.reference(trial), trial.scale)
+        sides = claim.check(trial) if claim.check else (trial(value), claim.reference and claim.reference(trial))
+    confirm_close(*sides, trial.scale)
 
 
 def _checked(title: str, layout: Any, claim: Claim, again: Any, options: dict[str, Any]) -> Derivation:

@@ -23,7 +23,7 @@ def _characteristic(matrix: sp.Matrix) -> tuple[sp.Symbol, sp.Expr]:
 
 
 def _roots(matrix: sp.Matrix, domain: Domain) -> list[sp.Expr] | None:
-    """With multiplicity, and falling at a typical point. None if a factor is cubic or worse: its radicals say little."""
+    """With multiplicity, falling at a typical point. None for a cubic factor or worse, whose radicals say little."""
     unknown, polynomial = _characteristic(matrix)
     roots = []
     for factor in sp.Mul.make_args(polynomial):
@@ -50,7 +50,7 @@ def _in_doubles(matrix: sp.Matrix, values: Any, _: Any = None) -> np.ndarray:
 
 
 def _listed(values: list[sp.Expr]) -> list[Any]:
-    return [eq(typed("λ_{#0}", j), value) for j, value in enumerate(values, 1)]
+    return [eq(sp.Symbol(f"lambda_{j}"), value) for j, value in enumerate(values, 1)]
 
 
 def eigenvalues(matrix: sp.Matrix, domain: Domain) -> Fact:
@@ -91,7 +91,9 @@ def _orthogonal_vectors(matrix: sp.Matrix, value: sp.Expr) -> list[sp.Matrix]:
 
 
 def diagonalize(matrix: sp.Matrix, domain: Domain) -> Fact:
-    roots, conditions, vectors = _roots(matrix, domain), (), []
+    roots = _roots(matrix, domain)
+    conditions: tuple[sp.Basic, ...] = ()
+    vectors: list[sp.Matrix] = []
     if roots is None and matrix.free_symbols:
         stop = say(
             "It has a factor of degree three or more. Give the symbols values, and its roots are found numerically."
@@ -99,7 +101,7 @@ def diagonalize(matrix: sp.Matrix, domain: Domain) -> Fact:
         return Fact(None, lambda: [_equation(matrix), stop], None, "undecided")
     if roots is None:
         found, directions = np.linalg.eigh(evaluate(matrix))
-        diagonal, basis = sp.diag(*found[::-1]), sp.Matrix(directions[:, ::-1])
+        diagonal, basis = sp.diag(*found[::-1].tolist()), sp.Matrix(directions[:, ::-1])
     else:
         vectors = [vector for value in dict.fromkeys(roots) for vector in _orthogonal_vectors(matrix, value)]
         if len(vectors) != matrix.rows:
@@ -115,7 +117,7 @@ def diagonalize(matrix: sp.Matrix, domain: Domain) -> Fact:
         yield say("Its roots are" if vectors else "Numerically, its roots are", *_listed(list(diagonal.diagonal())))
         yield write(
             "A symmetric matrix has orthogonal eigenvectors, which solve $Av = λv$" + (":" if vectors else "."),
-            *(eq(typed("v_{#0}", j), vector) for j, vector in enumerate(vectors, 1)),
+            *(eq(sp.Symbol(f"v_{j}"), vector) for j, vector in enumerate(vectors, 1)),
         )
         yield write(
             "Scale them to length one, as the columns of $P$. Then $P′P = I$ and $A = PDP′$, with",

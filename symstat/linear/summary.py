@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from symstat.core.notation import Notation, Table, equal
@@ -20,7 +21,9 @@ def combination(first: str, others: Iterable[tuple[float, str]]) -> str:
     """`x1 - 2*x3`, with all the digits that keep it estimable when it is typed back."""
     text = first
     for weight, name in others:
-        size = f"{abs(weight):.15g}"
+        size, simple = f"{abs(weight):.15g}", Fraction(abs(weight)).limit_denominator(10_000)
+        if len(size) > 10 and math.isclose(simple, abs(weight), rel_tol=1e-15):
+            size = f"({simple})"
         text += f" {'-' if weight < 0 else '+'} {'' if size == '1' else size + '*'}{name}"
     return text
 

@@ -5,6 +5,7 @@ one group, which gives Sxy/Sxx. Where a covariate has a slope in every group, th
 formula's own coefficients are combinations of them.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -13,6 +14,7 @@ from typing import Any
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from symstat.core.errors import SymstatError
 from symstat.core.notation import Accent, Notation, Table, hat
 from symstat.core.statistics import SampleMean, SampleSum
 from symstat.core.step import Step, say
@@ -48,7 +50,7 @@ class Sums(Layout):
         self._solve()
 
     def _choose_basis(self) -> None:
-        """`groups` and then `free` span the same space as the columns, and `to_beta` turns their coefficients into β."""
+        """`groups` and `free` span what the columns span, and `to_beta` turns their coefficients into β."""
         source, cells = self.source, self.source.cells
         by_value: dict[sp.Expr, list[int]] = {}
         for j in self.reduced.pivots:
@@ -218,6 +220,12 @@ class Sums(Layout):
         table = gather(self.formula, data, values)
         declared = {factor.key: self.source.listed[factor] for factor in self.levels if factor.key in self.declared}
         return self if table is None else on_data(self.formula, declared, table)
+
+    def claim_names(self) -> dict[str, sp.Expr]:
+        if self.levels:
+            raise SymstatError("for a model with factors, put in the data with at(), and check that")
+        sums = {short.name: full for short, full in self._in_full.items() if re.fullmatch("S[a-z]{2}", short.name)}
+        return {"n": SIZE, **sums, **self.source.symbols}
 
     def new_row(self, at: Any) -> Any:
         return new_values(self.source.terms, self.source.covariates, self.levels, at)

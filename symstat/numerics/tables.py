@@ -20,6 +20,8 @@ from symstat.numerics.columns import MISSING, NUMBER, NUMBER_LIKE, Columns, list
 _HEAD = 200  # the rows from which the layout is judged
 _NO_SEPARATOR = "\x1f"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+# Before 3.1, pandas reads a decimal as its nearest double only on request.
+_NEAREST_DOUBLE = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 Rows = list[list[str]]
 
 
@@ -128,8 +130,8 @@ def _delimited(text: str, name: str, keys: set[str], decimal: str | None) -> Col
         na_values=MISSING,
         # pandas would take 1.234 for a decimal before the other cells had been seen.
         dtype=None if separator == "," and decimal != "," else object,
-        float_precision="round_trip",
         low_memory=False,
+        **_NEAREST_DOUBLE,
     )
     body.index += start
     if separator == " ":
