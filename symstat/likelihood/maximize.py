@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration
 from symstat.core.errors import DataError
 from symstat.likelihood.maximum import failures
-from symstat.likelihood.maximum.edges import at_ends
+from symstat.likelihood.maximum.edges import at_ends, degenerate
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective, separates_by_expanding, touches_data
@@ -18,11 +18,11 @@ from symstat.likelihood.maximum.precise import refined
 from symstat.likelihood.maximum.replicates import Replicates, shape_of
 from symstat.likelihood.maximum.search import Search
 from symstat.likelihood.maximum.simplex import polished
-from symstat.likelihood.maximum.space import Space
+from symstat.likelihood.maximum.space import TINY, Space
 from symstat.numerics.data import Sample
 
 _EXACT = 1e-11  # a relative error that calls for no more work
-_USABLE = 1e-4
+_USABLE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def maximize(
         if not shape and not local:
             failures.refuse_unbounded(search, space, peaks)
         if limits(model).kinked or limits(model).moving:
-            for row in np.flatnonzero(~peaks.converged & np.isfinite(peaks.value))[:, None]:
+            for row in np.flatnonzero(np.isinf(peaks.error) & np.isfinite(peaks.value))[:, None]:
                 peaks[row] = polished(search.objective, space, peaks[row])
         delicate = _refine(space, peaks) if delicate or not shape else False
         peaks.converged &= peaks.error < _USABLE
@@ -102,7 +102,7 @@ def examine(
         # The curvature may be nil, as where the maximum is not unique, without the formula being wrong.
         peaks.root[~peaks.converged | (peaks.error > _USABLE)] = np.nan
         peaks.theta = theta
-        peaks.converged = allowed & np.isfinite(peaks.value) & ~failures.degenerate(objective, space, theta, ~inner)
+        peaks.converged = allowed & np.isfinite(peaks.value) & ~degenerate(objective, space, theta, ~inner)
         return _maximum(space, peaks, shape, delicate)
 
 
@@ -158,11 +158,13 @@ def _maximum(space: Space, peaks: Peaks, shape: tuple[int, ...], delicate: bool)
     model, size = space.data.model, space.data.size[peaks.owner]
     low, high = space.ends(peaks.owner, peaks.theta)
     gap = np.minimum(peaks.theta - low, high - peaks.theta)
-    boundary = ~peaks.free & (gap <= 1e-14 * np.abs(peaks.theta) + 1e-99)
+    boundary = ~peaks.free & (gap <= 1e-14 * np.abs(peaks.theta) + 2 * TINY)
     missing = np.where(peaks.converged, 0, np.nan)
     estimates = at_ends(space, peaks.owner, peaks.theta, boundary) + missing[:, None]
     root = peaks.root / np.sqrt(size)[:, None, None] + missing[:, None, None]
     smooth = peaks.free & ~np.array([p in limits(model).kinked for p in model.params])
-    parts = (estimates, peaks.value * size + missing, root, boundary, smooth)
+    # A climb stops a hair short of an end, where the likelihood may be exactly 1.
+    value = np.where(boundary.any(axis=1) & (np.abs(peaks.value) < 1e-14), 0, peaks.value)
+    parts = (estimates, value * size + missing, root, boundary, smooth)
     estimates, loglik, root, boundary, smooth = (part.reshape(shape + part.shape[1:]) for part in parts)
     return Maximum(estimates, loglik, root, boundary, smooth, delicate)

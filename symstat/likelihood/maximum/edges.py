@@ -16,38 +16,70 @@ def _pushed(space: Space, owner: np.ndarray, theta: np.ndarray, j: int, by: np.n
     return space.move(owner, theta, step)
 
 
-def keeps_rising(
+def _rises(
     objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, j: int, direction: np.ndarray | float
-) -> np.ndarray:
-    """Whether each cut by 30 in the distance from the end, at which theta lies, adds as much as the cut before."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """What the last cut by 30 in the distance from the end, at which theta lies, added; and whether that never stops."""
     near, middle, far = (
         objective.value(owner, _pushed(space, owner, theta, j, -direction * k * _RATIO)) for k in (0, 1, 2)
     )
     last = near - middle
-    return (last > 0.9 * (middle - far)) & (last * objective.data.size[owner] > 1e-2) & (last > 1e-9 * np.abs(near))
+    noticeable = (last * objective.data.size[owner] > 1e-2) & (last > 1e-9 * np.abs(near))
+    return last, noticeable & (last > 0.9 * (middle - far))
+
+
+def _nearer_end(space: Space, owner: np.ndarray, theta: np.ndarray, j: int) -> np.ndarray:
+    """The direction of parameter j's nearer end."""
+    low, high = space.ends_of(j, owner, theta)
+    return np.where(theta[:, j] - low < high - theta[:, j], -1, 1)
+
+
+def degenerate(objective: Objective, space: Space, theta: np.ndarray, at_end: np.ndarray) -> np.ndarray:
+    """The replicates in which the likelihood becomes infinite at an end on which a parameter lies."""
+    owner, result = np.arange(len(theta)), np.zeros(len(theta), dtype=bool)
+    for j in np.flatnonzero(at_end.any(axis=0)).tolist():
+        direction = _nearer_end(space, owner, theta, j)
+        result |= at_end[:, j] & _rises(objective, space, owner, space.inside(owner, theta), j, direction)[1]
+    return result
 
 
 def settle(objective: Objective, space: Space, peaks: Peaks) -> Peaks:
     """Put a parameter that was heading for an end on it, and climb on in the others."""
-    for j in [j for _ in space.order for j in space.order if space.limited[j]]:
-        direction = np.where(peaks.step[:, j] > 0, 1, -1)
-        has_end = np.where(direction > 0, space.has_high[j], space.has_low[j])
-        rows = np.flatnonzero(~peaks.converged & np.isfinite(peaks.value) & peaks.free[:, j] & has_end)
+    limited = [j for j in space.order if space.limited[j] and j not in space.held]
+    for j in limited * min(len(limited), 2):
+        rows = np.flatnonzero(~peaks.converged & np.isfinite(peaks.value) & peaks.free[:, j])
         if not len(rows):
             continue
-        old, direction = peaks[rows], direction[rows]
+        old = peaks[rows]
+        direction = _nearer_end(space, old.owner, old.theta, j)
         at_end = _pushed(space, old.owner, old.theta, j, _ALL_THE_WAY * direction)
         no_lower = objective.value(old.owner, at_end) >= old.value - 1e-9 * (1 + np.abs(old.value))
-        unbounded = no_lower & keeps_rising(objective, space, old.owner, at_end, j, direction)
+        if not no_lower.any():
+            continue
+        last, endless = _rises(objective, space, old.owner, at_end, j, direction)
+        unbounded, kept = no_lower & endless, no_lower & ~endless & (np.abs(last) < 1e-3)
         peaks.value[rows[unbounded]] = np.inf
-        peaks.step[rows[unbounded]] = direction[unbounded, None] * (np.arange(old.theta.shape[1]) == j)
-        kept = no_lower & ~unbounded
+        peaks.heading[rows[unbounded]] = direction[unbounded, None] * np.eye(old.theta.shape[1])[j]
         if kept.any():
             old.free[:, j] = False
             new = climb(objective, space, old.owner[kept], at_end[kept], old.free[kept])
+            new.heading = np.where(new.free, new.heading + old.heading[kept], 0)
             rising = pressing(objective, space, new, j, direction[kept])
             peaks[rows[kept][rising]] = new[rising]
+    for j in limited:
+        rows = np.flatnonzero(peaks.converged & ~peaks.free[:, j])
+        if len(rows):
+            peaks.converged[rows] = _falls_inwards(objective, space, peaks[rows], j)
     return peaks
+
+
+def _falls_inwards(objective: Objective, space: Space, peaks: Peaks, j: int) -> np.ndarray:
+    """If it does not, the likelihood is level in parameter j, and the end is no better than any other value."""
+    direction = _nearer_end(space, peaks.owner, peaks.theta, j)
+    values = [
+        objective.value(peaks.owner, _pushed(space, peaks.owner, peaks.theta, j, -by * direction)) for by in (30, 370)
+    ]
+    return ~(np.array(values) > peaks.value - 1e-10).all(axis=0)
 
 
 def at_ends(space: Space, owner: np.ndarray, theta: np.ndarray, pinned: np.ndarray) -> np.ndarray:
@@ -64,6 +96,6 @@ def unbounded_along(objective: Objective, space: Space, theta: np.ndarray, j: in
     owner = np.zeros(len(theta), dtype=int)
     for direction, has_end in ((-1, space.has_low[j]), (1, space.has_high[j])):
         far = _pushed(space, owner, theta, j, direction * (_ALL_THE_WAY if has_end else 100))
-        if keeps_rising(objective, space, owner, far, j, direction).any():
+        if _rises(objective, space, owner, far, j, direction)[1].any():
             return direction
     return 0

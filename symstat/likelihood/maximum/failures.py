@@ -2,31 +2,20 @@
 
 import numpy as np
 
+from symstat.calculus.derivative import derivative
 from symstat.core.errors import DataError
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.maximum import starts
-from symstat.likelihood.maximum.edges import keeps_rising, unbounded_along
+from symstat.likelihood.maximum.edges import unbounded_along
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks
-from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.replicates import Replicates
 from symstat.likelihood.maximum.search import Search
-from symstat.likelihood.maximum.space import Space
+from symstat.likelihood.maximum.space import TINY, Space
 from symstat.numerics.data import Sample, refuse_where
 from symstat.numerics.evaluate import evaluate
 
 _REMEDY = "Narrow the parameter space to rule that out, or ask fit for the highest local maximum with local=True"
-
-
-def degenerate(objective: Objective, space: Space, theta: np.ndarray, at_end: np.ndarray) -> np.ndarray:
-    """The rows in which the likelihood becomes infinite at an end on which a parameter lies."""
-    owner = np.arange(len(theta))
-    low, high = space.ends(owner, theta)
-    result = np.zeros(len(theta), dtype=bool)
-    for j in np.flatnonzero(at_end.any(axis=0)):
-        direction = np.where(theta[:, j] - low[:, j] < high[:, j] - theta[:, j], -1, 1)
-        result |= at_end[:, j] & keeps_rising(objective, space, owner, space.inside(owner, theta), j, direction)
-    return result
 
 
 def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
@@ -56,35 +45,43 @@ def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
 
 def explained(space: Space, peaks: Peaks, sample: Sample) -> DataError:
     data, model = space.data, space.data.model
-    value, step, theta = peaks.value[0], peaks.step[0], peaks.theta[0]
+    value, step, theta = peaks.value[0], peaks.heading[0], peaks.theta[0]
     if not value > -np.inf:
         _refuse_impossible_value(space, peaks, sample)
         return DataError("no value of the parameters gives these data a positive, finite likelihood")
     if _all_equal(data):
         subject = "there is only one observation" if data.size[0] == 1 else "all the observations are equal"
         return DataError(f"the likelihood has no maximum: {subject}")
-    stride = np.abs(step) / np.where(space.limited, 1, np.abs(theta) + 1e-300)
-    drifting = (stride > 0.02 * stride.max()) & (stride.max() > 1e-3) & peaks.free[0] | (
-        ~peaks.free[0] & (abs(step) == 1)
+    stride = np.abs(step) / np.where(
+        space.limited, 1, np.abs(theta) + 1e-4 * np.abs(theta * ~space.limited).max() + TINY
     )
-    heading = {int(j): int(np.sign(step[j])) for j in np.flatnonzero(drifting)}
+    heading = {j: int(np.sign(step[j])) for j in np.flatnonzero(stride > 0.05 * stride.max()).tolist()}
     if value == np.inf:
         return DataError(f"{_unbounded(space, peaks, heading)}. {_REMEDY}")
-    if not heading or _flat(space, peaks):
-        names = ", ".join(p.name for p, free in zip(model.params, peaks.free[0], strict=True) if free)
-        return DataError(f"the likelihood has no single maximum in {names}: these data do not identify them all")
+    if not heading or not _identified(space, peaks):
+        names = ", ".join(p.name for p in model.params)
+        return DataError(f"the likelihood has no single maximum: these data do not identify {names}")
+    if (np.abs(np.log(np.abs(theta[peaks.free[0] & (theta != 0)]))) > -0.9 * np.log(TINY)).any():
+        limit = _limits(space, peaks, heading)
+        return DataError(f"the likelihood has no maximum that a float can hold: it is still rising as {limit}")
     message = f"the likelihood has no maximum: it keeps rising as {_limits(space, peaks, heading)}"
     if model.discrete and model.covariates and not space.limited[list(heading)].any():
         message += ". This is separation: the covariates predict some of the outcomes perfectly"
     return DataError(message)
 
 
-def _flat(space: Space, peaks: Peaks) -> bool:
-    """Whether the likelihood is as high a long way back along the direction of the climb as it is here."""
-    objective = Objective(space.data, separated=False)
-    step = peaks.step / np.abs(peaks.step / np.where(space.limited, 1, np.abs(peaks.theta) + 1e-300)).max()
-    back = space.move(peaks.owner, peaks.theta, -step * (30 if space.limited[peaks.step[0] != 0].any() else 1))
-    return bool(abs(objective.value(peaks.owner, back)[0] - peaks.value[0]) < 1e-10)
+def _identified(space: Space, peaks: Peaks) -> bool:
+    """Whether the observations' scores span every direction, at any of a few ordinary points."""
+    data, model = space.data.thinned(2000), space.data.model
+    scores = [derivative(log_density(model), p) for p in model.params if not model.domain[p].discrete]
+    known = {s: v[0] for s, v in data.known.items()} | {s: c[0] for s, c in data.columns.items()}
+    verdicts = []
+    for point in starts.cloud(space, space.data, peaks.owner, peaks.theta, 24) if scores else ():
+        table = np.atleast_2d(evaluate(scores, known | dict(zip(model.params, point, strict=True))))
+        if np.isfinite(table).all():
+            table = table / (np.abs(table).max(axis=0) + 1e-300)
+            verdicts.append(np.linalg.matrix_rank(table, rtol=1e-12) == len(scores))
+    return any(verdicts) or not verdicts
 
 
 def _all_equal(data: Replicates) -> bool:

@@ -28,8 +28,9 @@ class Peaks:
     root: np.ndarray
     # A bound on the relative error that rounding leaves in the estimates.
     error: np.ndarray
-    # The step that would come next.
-    step: np.ndarray
+    gain: np.ndarray
+    # The last few steps together: where a climb that did not converge was going.
+    heading: np.ndarray
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Peaks":
         return Peaks(*(getattr(self, f.name)[rows] for f in fields(self)))
@@ -93,6 +94,7 @@ def climb(
     converged = finite & ~free.any(axis=1)
     active = np.flatnonzero(finite & ~converged)
     length, levelled = np.ones(len(owner)), np.zeros(len(owner), dtype=int)
+    heading = np.zeros(theta.shape)
     for iteration in range(objective.data.iterations):
         if not len(active):
             break
@@ -108,11 +110,13 @@ def climb(
         steady = (
             here.concave[active] & there.concave & (np.abs(after - before) <= 0.05 * before) & (length[active] >= 1)
         )
-        done = steady & ((there.gain < _CONVERGED) | ((gain < _NOISE) & (there.gain > gain / 4)))
+        done = steady & (longest < 1e-3) & ((there.gain < _CONVERGED) | ((gain < _NOISE) & (there.gain > gain / 4)))
         still_rising = floats((there.gradient * step).sum(axis=1)) > 0.3 * gain
 
         taken = active[better]
         theta[taken] = trial[better]
+        memory = np.where(gain[better] < 1e-4, 0.8, 0.3)[:, None]
+        heading[taken] = memory * heading[taken] + (stride[:, None] * step)[better]
         here.update(taken, there, better)
         longer = np.where(still_rising, np.minimum(2 * length[active], 8), np.minimum(4 * length[active], 1))
         shorter = np.where(length[active] > 1, 1, length[active] / np.where(length[active] < 0.01, 32, 4))
@@ -122,9 +126,10 @@ def climb(
         active = active[~done & (levelled[active] < 4) & (length[active] > 1e-13)]
         if iteration >= _PATIENCE and rivals:
             active = _hopeful(active, owner, here, converged)
-    peaks = _peaks(space, owner, theta, free, here, converged)
-    peaks.error *= objective.data.epsilon
-    return peaks
+    root, error = _accuracy(space, owner, theta, free, here, objective.data.epsilon)
+    theta = np.where(converged[:, None], space.move(owner, theta, here.step), theta)
+    error = np.where(converged & (error >= 0), error, np.inf)
+    return Peaks(owner, theta, free.copy(), floats(here.value), converged, root, error, here.gain, heading)
 
 
 def _hopeful(active: np.ndarray, owner: np.ndarray, here: _Local, converged: np.ndarray) -> np.ndarray:
@@ -171,18 +176,17 @@ def pressing(objective: Objective, space: Space, peaks: Peaks, j: int, direction
     return direction * here.gradient[:, j] >= -1e-9 * here.noise[:, j]
 
 
-def _peaks(
-    space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, here: _Local, converged: np.ndarray
-) -> Peaks:
-    jacobian = floats(space.jacobian(owner, theta, free))
+def _accuracy(
+    space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, here: _Local, epsilon: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The root of the inverse information, and the relative error in the estimates."""
+    jacobian = space.jacobian(owner, theta, free)
     directions, pivots = map(floats, _conjugate(here.curvature))
     spread = directions / np.sqrt(pivots)[:, None, :]
     root = jacobian @ spread
     # Rounding in the gradient moves the root of the score, and rounding in the Hessian spoils a small pivot.
-    shift = np.abs(root) @ np.abs(spread).transpose(0, 2, 1) @ floats(here.noise)[:, :, None]
-    size = np.abs(floats(theta)) + np.linalg.norm(root, axis=2) * ~space.limited + 1e-300
+    shift = epsilon * np.abs(root) @ np.abs(spread).transpose(0, 2, 1) @ floats(here.noise)[:, :, None]
+    shift += np.abs(jacobian @ here.step[:, :, None]) * (here.gain >= _CONVERGED)[:, None, None]
+    size = np.abs(theta) + np.linalg.norm(root, axis=2) * ~space.limited + 1e-300
     conditioning = floats(here.curvature.diagonal(axis1=1, axis2=2)) / pivots
-    error = np.maximum(shift[:, :, 0] / size, conditioning / 100).max(axis=1)
-    theta = np.where(converged[:, None], space.move(owner, theta, here.step), theta)
-    error = np.where(converged & (error >= 0), error, np.inf)
-    return Peaks(owner, floats(theta), free.copy(), floats(here.value), converged, root, error, here.step)
+    return root, np.maximum(shift[:, :, 0] / size, epsilon * conditioning / 100).max(axis=1)

@@ -12,12 +12,15 @@ from itertools import combinations_with_replacement
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.statistics import Indicator, SampleStatistic, observed_in
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
 from symstat.likelihood.separation import collected, summands
+from symstat.numerics.functions import log1p
+from symstat.numerics.stable import stabilised
 
 _BLOCK = 16384  # values at a time, so that intermediate arrays stay in the cache
 Named = dict[sp.Expr, sp.Dummy]
@@ -58,15 +61,15 @@ class _Formulas:
     def _derivative(self, parts: dict[sp.Expr, sp.Expr], param: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
         if self.model.domain[param].discrete:
             return {}
-        total = sp.Add(*(_slope(c, param) * part + c * _slope(part, param) for part, c in parts.items()))
-        return self._split(total)
+        total = sp.Add(*(derivative(c, param) * part + c * derivative(part, param) for part, c in parts.items()))
+        return self._split(total.replace(sp.DiracDelta, lambda *_: sp.S.Zero))
 
     def _sums(self, outputs: list[dict[sp.Expr, sp.Expr]]) -> _Sums:
         kernels: Named = {}
         runs = []
         for parts in outputs:
             run = [
-                term * self._mean(part, kernels)
+                stabilised(term) * self._mean(part, kernels)
                 for part, coefficient in parts.items()
                 for term in sp.Add.make_args(coefficient)
             ]
@@ -76,22 +79,25 @@ class _Formulas:
     def _mean(self, part: sp.Expr, kernels: Named) -> sp.Expr:
         if not observed_in(part):
             return part
+        part = self._guarded(stabilised(part))
         if not part.free_symbols & self.params:
-            return _name(self._guarded(part), self.statistics)
-        kernel = self._with_columns(self._guarded(part))
+            return _name(part, self.statistics)
+        kernel = self._with_columns(part)
         kernels[kernel] = _name(kernel, self.names)
         return kernels[kernel]
 
     def _guarded(self, part: sp.Expr) -> sp.Expr:
         """A count of zero cancels what it multiplies, which need not be finite there."""
-        counts = [f for f in part.args if f.is_Symbol and f.is_integer] if part.is_Mul and part.has(sp.log) else []
+        counts = (
+            [f for f in part.args if f.is_Symbol and f.is_integer] if part.is_Mul and part.has(sp.log, log1p) else []
+        )
         return sp.Mul(part, *(Indicator(sp.Ne(count, 0)) for count in counts))
 
     def _with_columns(self, e: sp.Expr) -> sp.Expr:
         costly = [
             node
             for node in sp.preorder_traversal(e)
-            if isinstance(node, sp.log | sp.exp | sp.loggamma) and observed_in(node) and not node.has(*self.params)
+            if node.is_Function and isinstance(node, sp.Expr) and observed_in(node) and not node.has(*self.params)
         ]
         return e if e.has(sp.Integral, sp.Sum) else e.xreplace({node: _name(node, self.columns) for node in costly})
 
@@ -100,29 +106,6 @@ def _name(e: sp.Expr, names: Named) -> sp.Dummy:
     if e not in names:
         names[e] = sp.Dummy("mean", real=True)
     return names[e]
-
-
-def _slope(e: sp.Expr, param: sp.Symbol) -> sp.Expr:
-    """The derivative, away from kinks and jumps."""
-    if param not in e.free_symbols:
-        return sp.S.Zero
-    # Data that SymPy cannot see to be real would bring re() and im() into the derivative of |.|.
-    if isinstance(e, sp.Abs):
-        return sp.sign(e.args[0]) * _slope(e.args[0], param)
-    if isinstance(e, sp.sign | sp.Heaviside | sp.floor | sp.ceiling | Indicator):
-        return sp.S.Zero
-    if e.is_Add:
-        return sp.Add(*(_slope(arg, param) for arg in e.args))
-    if e.is_Mul:
-        slopes = ((i, _slope(arg, param)) for i, arg in enumerate(e.args))
-        return sp.Add(*(sp.Mul(*e.args[:i], slope, *e.args[i + 1 :]) for i, slope in slopes if slope != 0))
-    if e.is_Pow:
-        in_exponent = _slope(e.exp, param)
-        by_base = e.exp * _slope(e.base, param) / e.base * e
-        return by_base + (in_exponent * sp.log(e.base) * e if in_exponent != 0 else 0)
-    if isinstance(e, sp.exp | sp.log | sp.loggamma):
-        return e.fdiff() * _slope(e.args[0], param)
-    return e.diff(param).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
 
 
 @remembered
@@ -157,7 +140,12 @@ class Objective:
 
     def value(self, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """As floats, with nan where the formula has no value."""
-        return np.asarray(self._terms(self.formulas.value, owner, theta).sum(axis=1), dtype=float)
+        terms = self._terms(self.formulas.value, owner, theta)
+        return np.asarray(self._sure(terms.sum(axis=1), np.abs(terms).sum(axis=1)), dtype=float)
+
+    def _sure(self, total: np.ndarray, size: np.ndarray) -> np.ndarray:
+        """Less what rounding may have added, so that no climb is lured to where huge terms cancel."""
+        return total - 2 * self.data.epsilon * size
 
     def derivatives(self, owner: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, ...]:
         """The value, gradient and Hessian, and the size of the terms that cancel in the gradient."""
@@ -165,7 +153,8 @@ class Objective:
         terms = self._terms(sums, owner, theta)
         totals = np.add.reduceat(terms, sums.starts, axis=1)
         sizes = np.add.reduceat(np.abs(terms), sums.starts, axis=1)
-        return totals[:, 0], totals[:, 1 : count + 1], totals[:, _hessian_layout(count)], sizes[:, 1 : count + 1]
+        value = self._sure(totals[:, 0], sizes[:, 0])
+        return value, totals[:, 1 : count + 1], totals[:, _hessian_layout(count)], sizes[:, 1 : count + 1]
 
     def _terms(self, sums: _Sums, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
         params = dict(zip(self.data.model.params, theta.T, strict=True))

@@ -24,7 +24,6 @@ class Replicates:
 
     dtype: type = float
     epsilon = float(np.finfo(float).eps)
-    iterations = 150
 
     def __init__(self, model: Declaration, columns: Values, weights: np.ndarray | None, known: Values) -> None:
         self.model, self.columns, self.weights, self.known = model, columns, weights, known
@@ -46,6 +45,10 @@ class Replicates:
         columns = {s: flat(column, sample.shape[-1]) for s, column in sample.columns.items()}
         weights = None if sample.weights is None else flat(sample.weights, sample.shape[-1])
         return cls(model, columns, weights, {s: flat(value) for s, value in given.items()})
+
+    @property
+    def iterations(self) -> int:
+        return 150
 
     def evaluate(self, formulas: tuple[sp.Expr, ...], values: Values) -> list[Any]:
         return list(map(Walk(values), formulas))

@@ -13,7 +13,7 @@ from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective, touches_data
 from symstat.likelihood.maximum.replicates import Replicates
-from symstat.likelihood.maximum.space import Space
+from symstat.likelihood.maximum.space import TINY, Space
 
 _WIDTHS = (400, 20_000)
 _LISTED = 200  # values of an integer or a kink tried in one round
@@ -165,7 +165,10 @@ class Search:
                 far = self._over_values(space, owner, theta, j, anchor + step * places[:, [column]])
                 endless = far.value > peaks.value - 1e-8
                 peaks.converged &= ~endless
-                peaks.step[endless, j] = direction
+                peaks.heading[endless, j], peaks.error[endless] = (
+                    3 * direction * (1 + ~space.limited[j] * reach[endless]),
+                    0,
+                )
         return peaks
 
     def _over_knots(self, space: Space, owner: np.ndarray, theta: np.ndarray, j: int) -> Peaks:
@@ -176,7 +179,7 @@ class Search:
         def beside(places: np.ndarray) -> np.ndarray:
             # Just below and just above each knot, since the density may jump there and derivatives may not exist.
             knot = knots[rows, places.astype(int) // 2]
-            return knot + np.where(places % 2, 1, -1) * (np.abs(np.spacing(knot)) + 1e-100)
+            return knot + np.where(places % 2, 1, -1) * (np.abs(np.spacing(knot)) + TINY)
 
         count = 2 * knots.shape[1]
         listed = _LISTED if len(owner) < 8 and self.data.width < 5000 else 24
@@ -185,13 +188,13 @@ class Search:
         # The peak may lie between two knots, on either side of the best.
         for side in (-1, 1):
             point = peaks.theta.copy()
-            point[:, j] += side * 4 * (np.abs(np.spacing(point[:, j])) + 1e-100)
+            point[:, j] += side * 4 * (np.abs(np.spacing(point[:, j])) + TINY)
             smooth = climb(self.objective, space, owner, space.inside(owner, point), self._free(space, len(owner)))
             smooth = settle(self.objective, space, smooth)
             higher = np.flatnonzero(smooth.value > peaks.value + 1e-11 * (1 + np.abs(peaks.value)))
             peaks[higher] = smooth[higher]
         nearest = knots[owner, np.abs(knots[owner] - peaks.theta[:, [j]]).argmin(axis=1)]
-        on_knot = np.abs(nearest - peaks.theta[:, j]) <= 2 * (np.abs(np.spacing(nearest)) + 1e-100)
+        on_knot = np.abs(nearest - peaks.theta[:, j]) <= 2 * (np.abs(np.spacing(nearest)) + TINY)
         peaks.theta[on_knot, j] = nearest[on_knot]
         return peaks
 

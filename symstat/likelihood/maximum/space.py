@@ -13,7 +13,7 @@ from symstat.core.statistics import SampleStatistic
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.replicates import Replicates, rows_of
 
-_TINY = 1e-100  # the closest approach to an end at zero: the square of its reciprocal is still a float
+TINY = 1e-150  # the closest approach to an end at zero: the square of its reciprocal is still a float
 
 
 @remembered
@@ -32,7 +32,14 @@ class Space:
     def __init__(self, data: Replicates, held: frozenset[int] = frozenset()) -> None:
         model = data.model
         self.data, self.held = data, held
-        names, self.formulas = _end_formulas(model)
+        names, formulas = _end_formulas(model)
+        self.formulas = {key: list(ends) for key, ends in formulas.items()}
+        # Where a < c is declared and c is held, c is an end for a.
+        for (j, side), ends in formulas.items():
+            for other in (end[0] for end in ends if j in held and end[0] in model.params):
+                self.formulas[model.params.index(other), 1 - side].append(
+                    (model.params[j], *[sp.S.Zero] * len(model.params))
+                )
         self.constants = data.known | {name: data.statistic(e) for e, name in names.items()}
         self.order = [model.params.index(p) for p in limits(model).order]
         indices = range(len(model.params))
@@ -43,10 +50,8 @@ class Space:
             everyone, anywhere = np.arange(data.count), np.zeros((data.count, len(indices)))
             self.fixed = [np.column_stack([self._end(j, k, everyone, anywhere)[0] for j in indices]) for k in (0, 1)]
 
-    def holding(self, *indices: int) -> "Space":
-        space = object.__new__(Space)
-        vars(space).update(vars(self), held=self.held | set(indices))
-        return space
+    def holding(self, j: int) -> "Space":
+        return Space(self.data, self.held | {j})
 
     def _end(self, j: int, side: int, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """The limit that binds in each row, and under it the rows of its gradient."""
@@ -81,7 +86,7 @@ class Space:
                 continue
             yield j, low, high
             if self.limited[j]:
-                above, below = np.nextafter(low, np.inf) + _TINY, np.nextafter(high, -np.inf) - _TINY
+                above, below = np.nextafter(low, np.inf) + TINY, np.nextafter(high, -np.inf) - TINY
                 inside = np.minimum(np.maximum(theta[:, j], above), below)
                 theta[:, j] = np.where(low <= high, inside, np.nan) if self.has_high[j] else inside
 
@@ -110,8 +115,7 @@ class Space:
     def _shape(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The Jacobian, and for each coordinate the ratio of the second derivative to the first."""
         low, high = self.ends(owner, theta)
-        point = np.asarray(theta, dtype=float)
-        from_low, from_high = 1 / (point - low), 1 / (high - point)
+        from_low, from_high = 1 / (theta - low), 1 / (high - theta)
         slope = np.where(self.limited, 1 / (from_low + from_high), 1)
         toward_low = np.where(self.limited, from_low * slope, 0)
         toward_high = self.limited - toward_low
