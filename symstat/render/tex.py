@@ -19,6 +19,7 @@ _ARTICLE_PREAMBLE = r"""\documentclass[a4paper]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5\baselineskip}
 \renewcommand{\arraystretch}{1.15}
+\AtBeginDocument{\setlength{\abovedisplayshortskip}{5pt plus 2pt}}
 \sloppy"""
 _BEAMER_PREAMBLE = r"""\documentclass[10pt,aspectratio=169,t]{beamer}
 \usefonttheme[onlymath]{serif}
@@ -27,6 +28,7 @@ _BEAMER_PREAMBLE = r"""\documentclass[10pt,aspectratio=169,t]{beamer}
 \setbeamertemplate{frametitle continuation}[from second][(continued)]
 \setlength{\parskip}{0.4\baselineskip}
 \renewcommand{\arraystretch}{1.1}
+\AtBeginDocument{\abovedisplayskip=6pt \belowdisplayskip=6pt \abovedisplayshortskip=4pt \belowdisplayshortskip=6pt}
 \setlength{\splitmaxdepth}{0pt}
 \sloppy"""
 _MARKUP = {"emphasis": r"\emph{%s}", "strong": r"\textbf{%s}", "tex": "$%s$", "display": "\n\\[ %s \\]\n"}

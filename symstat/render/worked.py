@@ -1,7 +1,7 @@
 """Results as blocks of a document, without repeating what the reader has just seen."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 from symstat.core.declaration import Declaration
@@ -12,6 +12,7 @@ from symstat.render.blocks import Block, Heading, Span, Worked
 from symstat.render.prose import as_math, spans
 from symstat.render.setting import setting
 from symstat.results.derivation import Derivation
+from symstat.results.glossary import GLOSSARY
 from symstat.results.views import board_of, full_steps, statement
 
 
@@ -23,6 +24,20 @@ def _shown(blocks: Sequence[Block]) -> list[tuple]:
     """The steps of the current section."""
     recent = takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks))
     return [_content(step) for block in recent if isinstance(block, Worked) for step in block.steps]
+
+
+def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
+    """A repeated stretch goes if it has a display. One of words alone is a reason, which the next step needs."""
+    kept: list[Step] = []
+    steps = [step for step in steps if not (step in GLOSSARY and _content(step) in shown)]
+    for is_repeated, group in groupby(steps, lambda step: _content(step) in shown):
+        run = list(group)
+        if not is_repeated:
+            kept += run
+        elif not any(step.math for step in run):
+            is_long = kept and run[-1] is not steps[-1] and sum(len(step.sentence) for step in run) > 80
+            kept += [say("Proceed as before.")] if is_long else run
+    return tuple(kept)
 
 
 def _question(item: Any) -> tuple[Span, ...]:
@@ -40,9 +55,8 @@ def worked(item: Any, before: Sequence[Block], question: str | None = None, brie
     asked = _question(item) if question is None else spans(question, {})
     if not isinstance(item, Derivation):
         return Worked(tuple(step for step in item.steps if not (brief and step.detail)), PLAIN, asked)
-    shown, steps = _shown(before), full_steps(item, brief)
-    fresh = tuple(step for step in steps if _content(step) not in shown)
-    return Worked(fresh or steps, board_of(item), asked, item)
+    steps = full_steps(item, brief)
+    return Worked(_unrepeated(steps, _shown(before)) or steps, board_of(item), asked, item)
 
 
 def outcome(results: Sequence[Any]) -> Worked:

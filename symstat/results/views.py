@@ -8,8 +8,10 @@ from symstat.core.notation import Math, equal, hat
 from symstat.core.printing import Board
 from symstat.core.printing.escaping import escape_markdown
 from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
+from symstat.core.statistics import SampleMax, SampleMin
 from symstat.core.step import Step, say
 from symstat.results.derivation import Derivation
+from symstat.results.glossary import with_glossary
 
 
 def board_of(d: Derivation) -> Board:
@@ -29,6 +31,19 @@ def _mentions(math: Any, condition: sp.Basic) -> bool:
     return any(_mentions(m, condition) for m in math) if isinstance(math, tuple) else bool(math == condition)
 
 
+def _says_not_all_equal(condition: sp.Basic) -> bool:
+    if not isinstance(condition, sp.Lt | sp.Gt):
+        return False
+    low, high = condition.lts, condition.gts
+    return isinstance(low, SampleMin) and low.term.is_Symbol and high == SampleMax(low.term)
+
+
+def _proviso(d: Derivation) -> Step:
+    rest = tuple(condition for condition in d.conditions if not _says_not_all_equal(condition))
+    clauses = ["when {rest}"] * bool(rest) + ["unless all the observations are equal"] * (rest != tuple(d.conditions))
+    return say(f"This holds {', '.join(clauses)}.", rest=rest, random=d.inputs.data)
+
+
 def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
     """All that a reader is told: the argument, the conditions that it has not stated, and the notes."""
     steps = [step for step in d.steps if not (brief and step.detail)]
@@ -36,10 +51,10 @@ def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
         steps.append(say("", *statement(d), result=True))
     said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
     if not all(_mentions(said, condition) for condition in d.conditions):
-        steps.append(say("This holds for {conditions}.", conditions=d.conditions))
+        steps.append(_proviso(d))
     if d.status == "undecided":
         steps.append(say("So the question is left undecided."))
-    return (*steps, *d.remarks)
+    return (*with_glossary(steps), *d.remarks)
 
 
 def as_text(d: Derivation) -> str:

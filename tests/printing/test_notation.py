@@ -58,7 +58,7 @@ def test_text(math, written):
     ("math", "written"),
     [
         (exp(-x / theta) / theta, r"\frac{1}{\theta}\,e^{-x/\theta}"),
-        (SPREAD, r"\frac{1}{n}\,\sum_{i=1}^{n} (x_i - \bar{x})^2"),
+        (SPREAD, r"\frac{1}{n} \sum_{i=1}^{n} (x_i - \bar{x})^2"),
         (
             sp.Matrix([[sp.polygamma(1, alpha), -1 / rate], [-1 / rate, alpha / rate**2]]),
             r"\begin{pmatrix} \psi'(\alpha) & -1/\lambda \\ -1/\lambda & \alpha/\lambda^2 \end{pmatrix}",

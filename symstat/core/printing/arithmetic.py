@@ -23,6 +23,7 @@ _CONSTANTS = {
     sp.zoo: (r"\infty", "∞"),
     sp.nan: (r"\text{undefined}", "undefined"),
 }
+_OPERATOR = re.compile(r"\\(sum|prod|int|exp|log|left)")
 _LETTERS = re.compile(r"[^\W\d_⁰¹²³⁴-⁹₀-₉ᵢⱼₐ-ₜ]{2}")
 
 
@@ -87,7 +88,9 @@ def _gap(left: sp.Expr, right: sp.Expr, before: str, after: str, pen: Pen) -> st
     right_base = base_and_exponent(right)[0]
     if pen.tex:
         words = r"\mathit" in before + after or r"\textit" in before + after
-        calls = right_base.is_Function and not isinstance(right_base, sp.exp | sp.log) and not left.is_Number
+        calls = (
+            right_base.is_Function and not isinstance(right_base, sp.exp | sp.log | sp.loggamma) and not left.is_Number
+        )
         return r"\," if words or calls or before.endswith("!") or left_exponent == sp.S.Half else " "
     if before[0] == "√" and before[-1] != ")":
         return "·"
@@ -140,7 +143,8 @@ def unsigned(fraction: Fraction, pen: Pen) -> Written:
     rest = pen.hold(after, Binding.OPEN)
     binding = min(Binding.PRODUCT, max(after.binding, Binding.OPEN))
     if not pen.inline:
-        return Written(quotient.string + (r" \cdot " if rest[0].isdigit() else r"\,") + rest, binding)
+        gap = r" \cdot " if rest[0].isdigit() else " " if _OPERATOR.match(rest) else r"\,"
+        return Written(quotient.string + gap + rest, binding)
     if pen.tex or len(quotient.string) < 8:
         gap = pen.pick(r" \cdot ", "·") if rest[0].isdigit() else pen.pick(r"\,", " ")
         return Written(f"({quotient.string}){gap}{rest}", binding)

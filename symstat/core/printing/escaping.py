@@ -24,7 +24,7 @@ _TEXT = (
     {c: "\\" + c for c in "#$%&_"}
     | {"^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "[": "{[}", "]": "{]}"}
     | {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", '"': "''", "`": "{`}", "…": r"\dots{}"}
-    | {c: f"\\{name}{{}}" for c, name in zip("ßøØłŁæÆœŒı§", "ss o O l L ae AE oe OE i S".split(), strict=True)}  # noqa: SIM905
+    | {c: f"\\{name}{{}}" for c, name in zip("ßøØłŁæÆœŒı§", "ss o O l L ae AE oe OE i S".split(), strict=True)}
     | {"\xa0": "~"}
 )
 _TEXT_ACCENTS = dict(

@@ -183,7 +183,7 @@ def _factor_rank(factor: sp.Expr) -> tuple:
     elif isinstance(base, Notation) and not isinstance(base, Accent):
         tier = 6
     else:
-        tier = 4 if has_data(base) else 3
+        tier = 4 if has_data(base) else 5 if has_data(exponent) else 3
     shape = 0 if base.is_Atom or _is_variable(base) else 2 if base.is_Function else 1
     return tier, not exponent.is_Number and tier == 0, shape, base.is_Add and len(base.args), _spelling(base)
 
@@ -247,8 +247,10 @@ def _stands_after(factor: sp.Expr, fraction: Fraction) -> bool:
         return len(fraction.above) > 1 or not any(map(has_data, fraction.below))
     if isinstance(base, sp.Integral | sp.Sum | sp.Product | SampleProduct) or not factor.is_commutative:
         return True
+    if isinstance(base, sp.exp) and any(map(_has_denominator, sp.Add.make_args(base.args[0]))):
+        return True
     if any(map(has_data, fraction.below)):
-        return isinstance(base, sp.exp) and _has_denominator(base.args[0])
+        return False
     if isinstance(base, sp.log):
         return exponent == 1 and len(fraction.above) > 1 and all(f.is_Number for f in fraction.below)
     is_kernel = any(isinstance(f, sp.exp) or (f.is_Pow and not f.exp.is_Number) for f in fraction.above if has_data(f))

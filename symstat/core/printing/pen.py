@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|underbrace)")
+_NESTED = re.compile(r"(?<!_\{)\(.* [-+] | [-+] .*(?<!_\{)\(")
 _COMMAND_AT_END = re.compile(r"\\[A-Za-z]+$")
 _SLOT = re.compile(r"#(\d)")
 
@@ -101,6 +102,8 @@ class Pen:
     def bracket(self, string: str, left: str = "(", right: str = ")") -> str:
         if self.is_tall(string):
             return self.glue(r"\left" + left, string, r"\right" + right)
+        if self.tex and not self.inline and left == "(" and _NESTED.search(string):
+            return self.glue(r"\bigl(", string, r"\bigr" + right)
         return self.glue(left, string, right)
 
     def compact(self, *maths: Any, limit: int = 14) -> "Pen":

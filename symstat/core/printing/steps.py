@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.domain import Range
 from symstat.core.notation import Chain, Math, Table
 from symstat.core.printing.breaking import displays, ended
 from symstat.core.printing.escaping import portable
@@ -44,11 +45,18 @@ class Page:
 ANY_PAGE = Page(34, 40, shrinks=False)
 
 
+def _in_words(slot: "Math | str") -> list["Math | str"]:
+    """Several statements in one slot are listed as in English: a > 0, b > 0 and c > 0."""
+    if isinstance(slot, tuple) and len(slot) > 1 and all(isinstance(s, Chain | Range | sp.Rel) for s in slot):
+        return [*(part for s in slot[:-2] for part in (s, ", ")), slot[-2], " and ", slot[-1]]
+    return [slot]
+
+
 def sentence(step: Step, board: Board = PLAIN, inline: Inline = inline_text) -> str:
     """The step's sentence with its slots filled."""
     pieces = _SLOT.split(step.sentence)
     filled = (step.slots.get(piece, f"{{{piece}}}") if i % 2 else piece for i, piece in enumerate(pieces))
-    return "".join(inline(piece, board, step.random) for piece in filled)
+    return "".join(inline(part, board, step.random) for piece in filled for part in _in_words(piece))
 
 
 def _formulas(step: Step) -> list[Math]:

@@ -33,6 +33,7 @@ RELATIONS = {
     "in": (r"\in", "∈"),
 }
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+_DERIVATIVE = re.compile(r"^\\frac\{(\\partial[^{}]+)\}\{(\\partial[^{}]+)\}$")
 _SIZED = re.compile(r"\\(?:left|right)(?![a-zA-Z])\.?")
 
 
@@ -234,6 +235,8 @@ def _notation(notation: Notation, pen: Pen) -> Written:
         parts.append(writer(part, Binding.ATOM if is_base else Binding.RELATION))
     template = notation.latex if pen.is_tall(notation.latex + "".join(parts)) else _SIZED.sub("", notation.latex)
     binding = _binding(notation)
-    if not pen.tex and "/" in _outline(notation.text):
+    if pen.inline:
+        template = _DERIVATIVE.sub(r"\1/\2", template)
+    if pen.inline and "/" in _outline(notation.text):
         binding = min(binding, Binding.QUOTIENT)
     return Written(pen.fill(template, notation.text, *parts), binding)

@@ -8,8 +8,8 @@ _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr]+\})?|\\\\(?:\[\w+\])?|\\[
 _SCRIPT = 0.8
 _WIDTHS = {
     0.0: r"\hat \bar \tilde \widehat \widetilde \overline \mathrm \mathit \mathbf \mathbb \mathcal \mathsf \text "
-    r"\textit \ensuremath \underbrace \boxed \displaystyle \allowbreak \! \boldsymbol",
-    0.17: r"\, \operatorname",
+    r"\textit \ensuremath \boxed \displaystyle \allowbreak \! \boldsymbol",
+    0.17: r"\, \operatorname \bigl \bigr \Bigl \Bigr",
     0.3: r"' ! | . [ ] \;",
     0.4: r"( ) i l t \left \right \ell",
     0.5: r"0 1 2 3 4 5 6 7 8 9 / , ; \{ \} e c r s \theta \varepsilon",
@@ -20,7 +20,7 @@ _WIDTHS = {
     3.0: r"\implies \iff \arctan \arcsin \arccos \sinh \cosh \tanh",
 }
 _WIDTH = {token: width for width, tokens in _WIDTHS.items() for token in tokens.split()}
-_SPACED = frozenset(r"+ - = < > : \le \ge \ne \sim \approx \propto \to \in \pm \times \cdot \xrightarrow".split())  # noqa: SIM905
+_SPACED = frozenset(r"+ - = < > : \le \ge \ne \sim \approx \propto \to \in \pm \times \cdot \xrightarrow".split())
 _LIMITS_BELOW = (r"\sum", r"\prod", r"\underbrace", r"\lim", r"\min", r"\max")
 
 
