@@ -1,11 +1,12 @@
 """The laws that sums of iid terms keep: each with its density, its transform, and the law of a sum of copies."""
 
 from abc import ABC, abstractmethod
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Self
 
 import sympy as sp
 
+from symstat.calculus.tidy import tidy
 from symstat.core.domain import Range
 from symstat.core.notation import Notation, applied
 
@@ -17,7 +18,7 @@ class Additive(ABC):
 
     @property
     def notation(self) -> Notation:
-        return applied(rf"\operatorname{{{self.name}}}", self.name, *astuple(self))
+        return applied(rf"\operatorname{{{self.name}}}", self.name, *map(tidy, vars(self).values()))
 
     def added(self, count: sp.Expr) -> Self:
         """The law of the sum of this many independent copies. Unless a law says otherwise, its first parameter adds."""

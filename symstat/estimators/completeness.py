@@ -9,6 +9,7 @@ from symstat.estimators.forms import parts_of
 from symstat.estimators.terms import coordinates
 from symstat.estimators.truncation import truncation
 from symstat.estimators.witnesses import refutation
+from symstat.estimators.wording import listed
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.results.derivation import Derivation
@@ -56,14 +57,14 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
     parts, cut = decompose(model), truncation(model)
     if cut is None and not (parts.is_exponential_family and parts.full_rank and parts.terms):
         return None
-    t = sufficient_statistics(model)
+    t = listed(sufficient_statistics(model))
     natural = "parameter {w} fills an interval" if len(parts.terms) == 1 else "parameters {w} fill an open set"
     if cut is None:
         reason = (
             f"The model is an exponential family whose natural {natural}. A function of {{t}} with mean zero has a "
             "Laplace transform that vanishes there, and so is zero. Hence the statistic is complete and sufficient."
         )
-        return (say(reason, w=parts.weights, t=t, random=True),)
+        return (say(reason, w=listed(parts.weights), t=t, random=True),)
     ends = "end" if len(cut.ends) == 1 else "two ends"
     reason = (
         f"The statistic {{t}} is sufficient. If a function of it has mean zero on every support, "
@@ -75,7 +76,7 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
         f"it has mean zero given the {'extreme' if len(cut.ends) == 1 else 'extremes'}. What is left is an exponential "
         f"family whose natural {natural}, so the function is zero, and the statistic is complete."
     )
-    return (say(reason, t=t, w=parts.weights, random=True),)
+    return (say(reason, t=t, w=listed(parts.weights), random=True),)
 
 
 @theorem(_TITLE)
@@ -86,7 +87,7 @@ def complete(model: Declaration) -> Derivation:
     minimal = minimal_statistic(model)
     if minimal is None or not minimal.minimal:
         return undecided(_TITLE, say("No statistic was shown to be minimal sufficient, so there is none to examine."))
-    opening = say("The minimal sufficient statistic is {t}.", t=minimal.statistics, random=True)
+    opening = say("The minimal sufficient statistic is {t}.", t=listed(minimal.statistics), random=True)
     found = refutation(model, minimal.statistics)
     if found is None:
         why = "It was not shown to be complete, and no function of it with mean zero was found."

@@ -105,7 +105,8 @@ def _of_a_mean(model: Declaration, part: SampleMean) -> Limit | None:
     if mean.status in ("nonexistent", "undecided"):
         return None
     conditions = (*mean.conditions, *(c for limit in found for c in limit.conditions))
-    return Limit(mean.value, part, parts | {part: mean.value}, conditions)
+    value = neat(mean.value, model)
+    return Limit(value, part, parts | {part: value}, conditions)
 
 
 def _median(model: Declaration) -> sp.Expr | None:

@@ -17,6 +17,11 @@ from symstat.estimators.means import UNDECIDED
 from symstat.estimators.truncation import Truncation
 
 
+def _naming(cut: Truncation) -> str:
+    renamed = any(str(point) != str(end.bound) for point, end in zip(cut.points, cut.ends, strict=True))
+    return "Write {ends}. " if renamed else ""
+
+
 def _vanishing(model: Declaration, cut: Truncation, target: sp.Expr, edge: sp.Expr, spare: int) -> Total | None:
     """The support shrinks to nothing at the edge. Near it τ is a power of H, and τHⁿ must go to zero."""
     point = cut.points[-1]
@@ -55,10 +60,10 @@ def at_one_end(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
     def argument() -> Iterator[Step]:
         h, at = applied("H", "H", point), model.fresh("t", "s")
         yield say(
-            "Write {point} for the end. The density is a fixed function over {mass}, so {t} lies within {at} with "
+            _naming(cut) + "The density is a fixed function over {mass}, so {t} lies within {at} with "
             "probability {chance}. Unbiasedness asks that",
             equal(expected(applied(r"\delta", "δ", end.statistic)), target),
-            point=equal(point, end.bound),
+            ends=equal(point, end.bound),
             mass=equal(h, mass),
             t=end.statistic,
             at=at,
@@ -86,7 +91,7 @@ def at_two_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
 
     def argument() -> Iterator[Step]:
         yield say(
-            "Write {ends} for the ends. The density is a fixed function over {mass}. Unbiasedness asks that",
+            _naming(cut) + "The density is a fixed function over {mass}. Unbiasedness asks that",
             equal(expected(applied(r"\delta", "δ", *cut.statistics)), target),
             ends=tuple(equal(point, end.bound) for point, end in zip(cut.points, cut.ends, strict=True)),
             mass=equal(applied("H", "H", a, b), cut.mass),

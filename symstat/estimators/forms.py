@@ -106,4 +106,5 @@ def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Exp
     forms = [tidy(expression, model.domain)]
     for symbols in (by or meaning or model.params, model.size.free_symbols) if forms[0].has(sp.Add) else ():
         forms.append(sp.Add(*(tidy(c, model.domain) * part for part, c in terms_of(forms[0], symbols).items())))
-    return min(forms, key=size_of).xreplace(meaning)
+    # An estimator reads best with each statistic written once.
+    return min(forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning))).xreplace(meaning)

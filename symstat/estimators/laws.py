@@ -99,7 +99,7 @@ def distribution(model: Declaration, statistic: sp.Expr) -> Derivation:
         return undecided(_TITLE, introduce(model, statistic), why)
     reduction, law, function = found
     (piece,), w = law.pieces, estimator_name(model)
-    support, point = piece.region[0], {law.x: sp.Symbol(law.x.name, **law.x.assumptions0)}
+    support, point = piece.region[0], {law.x: sp.Symbol(law.x.name, real=True)}
     density, counts = piece.density.xreplace(point), law.discrete and function != law.x
     label = applied("f_{" + w.name + "}", f"f_{w}", point[law.x])
     if law.discrete:
@@ -118,5 +118,6 @@ def distribution(model: Declaration, statistic: sp.Expr) -> Derivation:
             yield say("That is, {law}.", law=chain(w, "~", named.notation))
 
     inside = (limit.xreplace(point) for limit in support.inequalities)
-    conditions = (*(_conditions(model, statistic, reduction) or ()), *inside)
+    lattice = [sp.Eq(sp.Mod(point[law.x] - support.low, support.step), 0)] if law.discrete else []
+    conditions = (*(_conditions(model, statistic, reduction) or ()), *inside, *lattice)
     return Derivation(_TITLE, "closed", density, argument, of_size(model, point[law.x]), conditions, label=label)

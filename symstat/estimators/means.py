@@ -77,6 +77,11 @@ def _by_algebra(model: Declaration, statistic: sp.Expr) -> Total:
         plain = sp.Add(*(sp.factor(c) * part for part, c in terms.items()))
         if _is_linear(statistic):
             yield say("Expectation is linear, and the observations share one law:", equal(expected(statistic), plain))
+        elif not any(isinstance(s, SampleSum) for s in statistics_in(statistic)) or formula.is_Pow:
+            yield say(
+                "It is a product of functions of different observations. They are independent, so the means multiply:",
+                equal(expected(statistic), plain),
+            )
         else:
             yield say(
                 "Multiply out, and group the terms by which of their indices coincide. "

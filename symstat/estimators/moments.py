@@ -16,7 +16,7 @@ from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.means import UNDECIDED, combined, mean_of
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import terms_of
-from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
+from symstat.estimators.wording import FAILED_CHECK, concluded, estimator_name, introduce
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_size
 from symstat.results.theorem import theorem, undecided
@@ -87,10 +87,9 @@ def _from_the_square(model: Declaration, statistic: sp.Expr, mean: Total) -> Tot
         return second
 
     def argument() -> Iterator[Step]:
-        first = [*steps_of(mean.argument), say("So", equal(expected(w), mean.value))]
-        yield from first
-        yield from (step for step in steps_of(second.argument) if step not in first)
-        yield say("So", equal(expected(w**2), second.value))
+        first = steps_of(mean.argument)
+        yield from concluded(first, expected(w), mean.value)
+        yield from concluded((s for s in steps_of(second.argument) if s not in first), expected(w**2), second.value)
 
     return combined(neat(second.value - mean.value**2, model), [mean, second], argument)
 

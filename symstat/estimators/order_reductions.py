@@ -17,7 +17,7 @@ from symstat.estimators.forms import parts_of
 from symstat.estimators.reduction import Reduction, declared, new_variable, together
 from symstat.estimators.terms import collected, holds, terms_of
 from symstat.likelihood.averages import statistics_in
-from symstat.theory.distribution import cdf
+from symstat.theory.cumulative import Cumulative, cumulative, is_open
 from symstat.theory.quantile import quantile
 from symstat.theory.transform import transform
 
@@ -33,11 +33,10 @@ class Ranked(sp.Function):
         return Notation("{#0}_{(#1)}", "#0(#1)", *self.args)
 
 
-@remembered
-def distribution_function(model: Declaration) -> sp.Expr | None:
-    """F on the support, in x, if it is one closed formula."""
-    found = cdf(model)
-    return found.value if found.status == "closed" and len(model.pieces) == 1 else None
+def _closed_tails(model: Declaration) -> Cumulative | None:
+    """Both tails on the support, if each is one closed formula."""
+    on, *others = cumulative(model)
+    return None if others or is_open(on.cdf) or is_open(on.survival) else on
 
 
 @remembered
@@ -78,27 +77,20 @@ def order_reductions(model: Declaration, statistic: sp.Expr, density_first: bool
     """Ways to reduce a statistic of one or two `Ranked`s, the one most likely to close first."""
     size = model.size
     ranked = sorted(statistic.atoms(Ranked), key=lambda r: r.args[1].xreplace(dict.fromkeys(size.free_symbols, 9)))
-    below = distribution_function(model)
     if len(ranked) > 2 or (model.discrete and len(ranked) > 1):
         return
-    direct = [] if below is None else [partial(_by_density, model, statistic, ranked, size, below)]
+    on = _closed_tails(model)
+    direct = [] if on is None else [partial(_by_density, model, statistic, ranked, on)]
     uniform = [partial(_by_quantile, model, statistic, ranked, size)]
     # The density is a plain kernel where the function that is raised to a power is a product.
     rank = ranked[0].args[1] if len(ranked) == 1 else None
-    plain = below is not None and rank in (1, size) and not _tail(model, below, rank == 1).has(sp.Add)
+    plain = on is not None and rank in (1, size) and not (on.survival if rank == 1 else on.cdf).has(sp.Add)
     for way in direct + uniform if plain or density_first else uniform + direct:
         yield from way()
 
 
-def _tail(model: Declaration, below: sp.Expr, upper: bool) -> sp.Expr:
-    return tidy(1 - below, model.domain.including(*model.pieces[0].region)) if upper else below
-
-
-def _by_density(
-    model: Declaration, statistic: sp.Expr, ranked: list, n: sp.Expr, below: sp.Expr
-) -> Iterator[Reduction]:
-    (piece,), x = model.pieces, model.x
-    support, above = piece.region[0], _tail(model, below, upper=True)
+def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumulative) -> Iterator[Reduction]:
+    x, n, support, below, above = model.x, model.size, on.range, on.cdf, on.survival
     ys = [new_variable(model, *names, **x.assumptions0) for names in (("y", "u"), ("z", "v"))[: len(ranked)]]
     ranks, first, last = [r.args[1] for r in ranked], {x: ys[0]}, {x: ys[-1]}
     region = [replace(support, symbol=ys[0]), *(replace(support, symbol=y, low=ys[0]) for y in ys[1:])]
@@ -114,7 +106,7 @@ def _by_density(
         chances = [below.xreplace(first), *between, above.xreplace(last)]
         ways = sp.combsimp(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
         factors = (sp.expand_power_base(p**k, deep=False) for p, k in zip(chances, counts, strict=True))
-        density = sp.powsimp(sp.Mul(ways, *factors, *(piece.density.xreplace({x: y}) for y in ys)), combine="exp")
+        density = sp.powsimp(sp.Mul(ways, *factors, *(on.density.xreplace({x: y}) for y in ys)), combine="exp")
     law = declared(model, region, density, len(ranks))
 
     def argument() -> Iterator[Step]:

@@ -30,7 +30,7 @@ from symstat.estimators.moments import checked_variance
 from symstat.estimators.sum_reductions import explain_total
 from symstat.estimators.terms import holds
 from symstat.estimators.unbiased import unbiased
-from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
+from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce, listed
 from symstat.likelihood.averages import for_size
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
@@ -117,7 +117,7 @@ def rao_blackwell(model: Declaration, statistic: sp.Expr) -> Derivation:
     def argument() -> Iterator[Step]:
         sufficient = sufficient_statistics(model)
         yield introduce(model, statistic)
-        yield say("By the factorisation theorem, {t} is sufficient.", t=sufficient, random=True)
+        yield say("By the factorisation theorem, {t} is sufficient.", t=listed(sufficient), random=True)
         yield from steps_of(total.argument)
         yield say("So", equal(label, given(w, *sufficient), value), result=True, random=True)
         if total.value != statistic:

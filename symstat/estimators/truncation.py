@@ -70,7 +70,15 @@ def truncation(model: Declaration) -> Truncation | None:
     return _two_ends(model, parts.ends) if len(parts.ends) == 2 and not model.discrete else None
 
 
+class _Point(sp.Symbol):
+    """An end of the support. It may be written as a parameter is, but it is no longer one: a statistic replaces it."""
+
+    __slots__ = ()
+
+
 def _point(model: Declaration, bound: sp.Expr, name: str) -> sp.Symbol:
+    if type(bound) is sp.Symbol:
+        return _Point(bound.name, **bound.assumptions0)
     direction = sign(bound, model.domain)
     return model.fresh(
         name, "u", "v", "e", real=True, positive=direction == 1 or None, negative=direction == -1 or None
