@@ -23,6 +23,10 @@ class log1p(sp.Function):
     """log(1 + u), without cancellation."""
 
 
+class log1mexp(sp.Function):
+    """log(1 - exp(u)), without cancellation at either end."""
+
+
 class lower_ratio(sp.Function):
     """lowergamma(a, u)/gamma(a), without overflow."""
 
@@ -89,6 +93,7 @@ FUNCTIONS: dict[type, Function] = {
     **{getattr(sp, f): Function(f, f) for f in ("cot", "sec", "csc", "coth", "sech", "csch", "acot", "acoth")},
     expm1: Function("np.expm1", "expm1"),
     log1p: Function("np.log1p", "log1p"),
+    log1mexp: Function("log1mexp", lambda mp, u: mp.log1p(-mp.exp(u)) if u < -1 else mp.log(-mp.expm1(u))),
     sp.Abs: Function("np.abs", "fabs"),
     sp.ceiling: Function("np.ceil", "ceil"),
     sp.Mod: Function("np.mod", "fmod"),

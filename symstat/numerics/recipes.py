@@ -41,6 +41,11 @@ def acoth(u: Any) -> Any:
     return np.arctanh(np.divide(1, u))
 
 
+def log1mexp(u: Any) -> Any:
+    """log(1 - exp(u))."""
+    return np.where(u < -1, np.log1p(-np.exp(u)), np.log(-np.expm1(u)))
+
+
 def kronecker_delta(i: Any, j: Any) -> Any:
     return 1.0 * np.equal(i, j)
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symstat.numerics.functions import expm1, log1p, lower_ratio, upper_ratio
+from symstat.numerics.functions import expm1, log1mexp, log1p, lower_ratio, upper_ratio
 
 
 @lru_cache(maxsize=256)
@@ -53,6 +53,8 @@ def _regularised(e: sp.Mul) -> sp.Expr:
 
 def _logarithm(e: sp.log) -> sp.Expr:
     u = e.args[0]
+    if isinstance(-u, expm1):
+        return log1mexp((-u).args[0])
     if u.is_Add and u.args[0] == 1 and not u.has(sp.exp):
         return log1p(u - 1)
     if isinstance(u, sp.gamma | sp.factorial):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -46,9 +47,10 @@ class Inverse:
 
     def __call__(self, values: Values, sample: Sample | None = None) -> Any:
         below, above = stabilised(self.cdf), stabilised(self.survival)
+        tiny = np.asarray(values[self.u]) < 1e-7  # there a CDF written as 1 - S(x) has lost its digits
         with np.errstate(all="ignore"):
             return invert(
-                lambda x: evaluate(below, {**values, self.x: x}),
+                lambda x: (partial(accurate, wanted=tiny) if tiny.any() else evaluate)(below, {**values, self.x: x}),
                 lambda x: evaluate(above, {**values, self.x: x}),
                 values[self.u],
                 evaluate(self.low, values),
@@ -63,8 +65,8 @@ def quantile(model: Declaration) -> Derivation:
     if "undecided" in (lower.status, upper.status):
         return undecided(_TITLE, say("It needs the distribution function, which could not be derived."))
     x, u, parts = real_argument(model), model.fresh("u", "p", "q", real=True), cumulative(model)
-    inputs = of_population(model, u)
-    inputs = replace(inputs, domain=model.domain.including(Range(u, sp.S.Zero, sp.S.One, True, True)))
+    inputs, jumps = of_population(model, u), any(on.range.discrete for on in parts)
+    inputs = replace(inputs, domain=model.domain.including(Range(u, sp.S.Zero, sp.S.One, not jumps, True)))
     label, at_x = applied("Q", "Q", u), applied("F", "F", x)
     value = budget.attempt(lambda: _solved(model, u), 0.5) if in_order(model) else None
     if value is not None:
@@ -81,7 +83,6 @@ def quantile(model: Declaration) -> Derivation:
 
     low, high = sp.Min(*(on.range.low for on in parts)), sp.Max(*(on.range.high for on in parts))
     formula = put(parts[0].cdf, model.x, x) if len(parts) == 1 else lower.value
-    jumps = any(on.range.discrete for on in parts)
     equation = (sp.Ge if jumps else sp.Eq)(formula, u, evaluate=False)
 
     def argument() -> Iterator[Step]:
