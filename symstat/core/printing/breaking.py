@@ -180,10 +180,12 @@ def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
         blocks += [(_aligned(rows[i : i + _ROWS]), len(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)]
     heights = (rows + latex.count(r"\\ ") for latex, rows in blocks)
     if len(blocks) > 1 and sum(heights) <= _ROWS:
-        blocks = [("\\begin{gathered}\n" + " \\\\\n".join(latex for latex, _ in blocks) + "\n\\end{gathered}", 0)]
+        blocks = [("\\begin{gathered}\n" + " \\\\[1ex]\n".join(latex for latex, _ in blocks) + "\n\\end{gathered}", 0)]
     return [Display(latex) for latex, _ in blocks] + definitions
 
 
 def ended(latex: str, mark: str) -> str:
     """With a comma or full stop at the end of its last line."""
-    return re.sub(r"(\n\\end\{(aligned|gathered)\})*\Z", lambda match: mark + match[0], latex, count=1)
+    return re.sub(
+        r"( \\end\{cases\})?(\n\\end\{(aligned|gathered)\})*\Z", lambda match: mark + match[0], latex, count=1
+    )

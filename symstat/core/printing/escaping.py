@@ -77,6 +77,8 @@ def escape_markdown(text: str) -> str:
 
 
 _PORTABLE = {
+    r"\\[1ex]": r"\cr ",
+    r"\\[2ex]": r"\cr ",
     r"\\": r"\cr ",
     r"\{": r"\lbrace ",
     r"\}": r"\rbrace ",

@@ -41,7 +41,7 @@ def _spelling(e: sp.Basic) -> tuple[str, ...]:
 def _degree(e: sp.Basic) -> float:
     if isinstance(e, Accent) and isinstance(e.parts[0], sp.Basic):
         return _degree(e.parts[0])
-    if e.is_Symbol:
+    if e.is_Symbol or _is_variable(e):
         return 0 if isinstance(e, Notation) else 2 if isinstance(e, Squared) else 1
     if e.is_Mul:
         return sum(map(_degree, e.args))
@@ -97,6 +97,8 @@ def _term_rank(term: sp.Expr) -> tuple:
         return 1.5, number
     if not has_data(term):
         group = 1
+    elif any(f.is_Pow and f.exp == sp.S.Half and not f.is_number for f in sp.Mul.make_args(term)):
+        group = 4
     elif _is_variable(term):
         group = 0 if isinstance(term, SampleStatistic) else 2
     else:
@@ -116,11 +118,12 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
             return numbers + sorted(terms, key=lambda t: (has_data(t), abs(_degree(t)), len(_spelling(t))))
         first = terms[0]
         leads = has_data(first) or first.has(sp.exp) or _degree(first) < 0 or _is_small(first, board)
-        if numbers == [1] and leads and not first.is_integer:
+        if numbers == [1] and leads and len(terms) == 1 and not first.is_integer:
             return numbers + terms
     terms += numbers
     lead = next((i for i, t in enumerate(terms) if not is_negated(t)), 0)
-    return [terms[lead], *terms[:lead], *terms[lead + 1 :]]
+    end = next((i for i in range(lead + 1, len(terms)) if is_negated(terms[i]) or terms[i].is_Number), len(terms))
+    return [*terms[lead:end], *terms[:lead], *terms[end:]]
 
 
 def _orientation(total: sp.Expr, board: Board) -> int:
@@ -162,9 +165,13 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return base if exponent == 1 else sp.Pow(base, exponent, evaluate=False)
 
 
+def _is_count(e: sp.Basic) -> bool:
+    return isinstance(e, SampleSum) and isinstance(e.term, Indicator)
+
+
 def _factor_rank(factor: sp.Expr) -> tuple:
     base, exponent = base_and_exponent(factor)
-    if isinstance(base, OPERATORS):
+    if isinstance(base, OPERATORS) and exponent == 1 and not _is_count(base):
         tier = 11
     elif isinstance(base, sp.log | sp.loggamma) and exponent == 1:
         tier = 10
@@ -185,7 +192,13 @@ def _factor_rank(factor: sp.Expr) -> tuple:
     else:
         tier = 4 if has_data(base) else 5 if has_data(exponent) else 3
     shape = 0 if base.is_Atom or _is_variable(base) else 2 if base.is_Function else 1
-    return tier, not exponent.is_Number and tier == 0, shape, base.is_Add and len(base.args), _spelling(base)
+    return (
+        tier,
+        not exponent.is_Number and tier == 0,
+        shape,
+        len(base.args) if base.is_Add else len(_spelling(base)),
+        _spelling(base),
+    )
 
 
 @dataclass
@@ -249,7 +262,7 @@ def _stands_after(factor: sp.Expr, fraction: Fraction) -> bool:
         return True
     if isinstance(base, sp.exp) and any(map(_has_denominator, sp.Add.make_args(base.args[0]))):
         return True
-    if any(map(has_data, fraction.below)):
+    if _is_count(base) or any(map(has_data, fraction.below)):
         return False
     if isinstance(base, sp.log):
         return exponent == 1 and len(fraction.above) > 1 and all(f.is_Number for f in fraction.below)
