@@ -12,6 +12,7 @@ import symstat
 from symstat.cli.build import build_command
 from symstat.cli.check import check_command
 from symstat.cli.derive import derive_command
+from symstat.cli.fit import fit_command
 from symstat.cli.listing import list_command
 from symstat.cli.ols import ols_command
 from symstat.core.errors import SymstatError
@@ -30,6 +31,7 @@ app.command("derive")(derive_command)
 # A claim may start with a minus sign.
 app.command("check", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(check_command)
 app.command("build")(build_command)
+app.command("fit")(fit_command)
 app.command("ols")(ols_command)
 
 

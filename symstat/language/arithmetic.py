@@ -28,6 +28,10 @@ def _digits(value: sp.Expr) -> float:
         return math.log10(max(abs(value.p), value.q))
     if value.is_Mul:
         return sum(map(_digits, value.args))
+    if value.is_NumberSymbol:
+        return 0.5
+    if value.is_Pow and value.exp.is_Rational:
+        return _digits(value.base) * abs(value.exp.p) / value.exp.q
     if value.is_Symbol or not value.is_number or value.is_infinite:
         return 0
     size = abs(value.evalf(5))
