@@ -19,6 +19,7 @@ from symstat.language.order import precedes
 from symstat.language.read import read_expression, read_ranges
 from symstat.numerics.quadrature import agrees
 from symstat.theory.expectation import numerically, over_the_support, written_out
+from symstat.theory.named_laws import Normal, recognise
 
 Variables = tuple[Observed, ...]
 
@@ -43,7 +44,8 @@ def conditional(model: Declaration, variables: Any, given: Any) -> Declaration:
     fixed = _variables(model, [r.symbol.name for r in wanted])
     if not fixed or set(free) & set(fixed):
         raise ModelError("a conditional law is that of some variables, given others")
-    cell, margin, sections = _section(integrated_out(model, (*fixed, *free)).law, fixed, wanted)
+    cell, sections = _section(integrated_out(model, (*fixed, *free)).law, fixed, wanted)
+    margin = _mass(replace(model, pieces=sections), model.domain.including(*cell), fixed)
     constants: dict[sp.Symbol, sp.Expr] = {}
     for r in cell:
         point = r.low.xreplace(constants) if r.is_point else None
@@ -54,8 +56,12 @@ def conditional(model: Declaration, variables: Any, given: Any) -> Declaration:
         raise ModelError(f"the density of {_listed(fixed)} is 0 there, so nothing is conditional on it")
     for piece in sections:
         region = tuple(r.substitute(constants) for r in piece.region)
-        pieces.append(Piece(region, tidy((piece.density / margin).xreplace(constants), domain.including(*region))))
+        density = tidy((piece.density / margin).xreplace(constants), domain.including(*region))
+        pieces.append(Piece(region, _as_written(density, region, domain) if len(sections) == 1 else density))
     law = replace(model, variables=free, pieces=_joined(pieces), known_ranges=(*model.known_ranges, *known), name=None)
+    masses = (numerically(law, lambda _: sp.S.One, point) for point in islice(domain.points(), 2))
+    if any(mass is not None and not agrees(mass, 1) for mass in masses):
+        raise ModelError(f"the derived density given {_listed(fixed)} failed its numerical check")
     return _without_idle_parameters(law)
 
 
@@ -73,11 +79,14 @@ def integrated_out(model: Declaration, kept: Variables) -> Marginal:
         domain = model.domain.including(*cell)
         values = {r.symbol: r.low for r in cell if r.is_point}
         sections = _joined([Piece(parts[i].region[len(kept) :], parts[i].density.xreplace(values)) for i in over])
+        if len(kept) == len(order):
+            integrals[Piece(cell, sections[0].density)] = sections[0].density
+            continue
         section = replace(model, pieces=sections)
-        found = over_the_support(section, lambda piece: piece.density, domain)
-        if found.status not in ("closed", "implicit"):
-            raise ModelError(f"the density of {_listed(kept)} could not be derived")
-        integrals[Piece(cell, found.value)] = written_out(section, sp.S.One)
+        density = _mass(section, domain, kept)
+        integrals[Piece(cell, _as_written(density, cell, model.domain) if len(cells) == 1 else density)] = written_out(
+            section, sp.S.One
+        )
     law = replace(model, variables=kept, pieces=_joined(list(integrals)), name=None)
     if not _same_expectations(model, law):
         raise ModelError(f"the derived density of {_listed(kept)} failed its numerical check")
@@ -91,17 +100,32 @@ def density_of(*variables: sp.Symbol, given: Sequence[sp.Symbol] = ()) -> Notati
     return Notation(r"f_{#0}\left(#1\right)", "f_#0(#1)", Notation("#0", "#0", variables, random=True), variables)
 
 
+def _mass(section: Declaration, domain: Domain, kept: Variables) -> sp.Expr:
+    """The mass of a section through the joint density, which is the density of the variables that were kept."""
+    found = over_the_support(section, lambda piece: piece.density, domain)
+    if found.status not in ("closed", "implicit"):
+        raise ModelError(f"the density of {_listed(kept)} could not be derived")
+    return tidy(found.value, domain)
+
+
 def _variables(model: Declaration, names: Sequence[str]) -> Variables:
     known = {v.name: v for v in model.variables}
     return tuple(read_expression(name, known) for name in names)
+
+
+def _as_written(density: sp.Expr, support: Region, domain: Domain) -> sp.Expr:
+    """A density of mass 1 on this support, with its square completed or its factorials restored."""
+    if len(support) == 1 and isinstance(law := recognise(density, support[0], domain), Normal):
+        return law.density(support[0].symbol)
+    return density.replace(sp.gamma, lambda z: sp.factorial(z - 1) if z.is_integer else sp.gamma(z))
 
 
 def _listed(variables: Variables) -> str:
     return ", ".join(v.name for v in variables)
 
 
-def _section(joint: Declaration, fixed: Variables, wanted: Sequence[Range]) -> tuple[Region, sp.Expr, list[Piece]]:
-    """The one cell of the given variables that was asked for, their density there, and the joint pieces over it."""
+def _section(joint: Declaration, fixed: Variables, wanted: Sequence[Range]) -> tuple[Region, tuple[Piece, ...]]:
+    """The one cell of the given variables that was asked for, and the joint pieces over it."""
     depth, domain = len(fixed), joint.domain
     renamed = {r.symbol: v for r, v in zip(wanted, fixed, strict=True)}
     wanted = [replace(r.substitute(renamed), symbol=renamed[r.symbol]) for r in wanted]
@@ -109,18 +133,21 @@ def _section(joint: Declaration, fixed: Variables, wanted: Sequence[Range]) -> t
         cells = overlay([piece.region for piece in joint.pieces], depth, domain)
     except Tangled:
         raise ModelError(f"the support could not be described with {_listed(fixed)} first: declare it so") from None
-    met = [(narrowed, over) for cell, over in cells if (narrowed := _narrowed(cell, wanted, domain))]
+    met: dict[tuple[Piece, ...], list[Piece]] = {}
+    for cell, over in cells:
+        if narrowed := _narrowed(cell, wanted, domain):
+            sections = _joined([Piece(joint.pieces[i].region[depth:], joint.pieces[i].density) for i in over])
+            met.setdefault(sections, []).append(Piece(narrowed, sp.S.One))
     if not met:
         raise ModelError(f"that value of {_listed(fixed)} is not in the support, for every value of the parameters")
-    if len(met) > 1 and not all(r.is_point for r in wanted):
+    sections, parts = next(iter(met.items()))
+    whole, *others = _joined(parts)
+    if (others or len(met) > 1) and not all(r.is_point for r in wanted):
         raise ModelError(
             f"the conditional law has another form in each part of the range of {_listed(fixed)}: "
             f"give a value or a narrower range, as in given='{fixed[0].name} = ...'"
         )
-    cell, over = met[0]
-    sections = [Piece(joint.pieces[i].region[depth:], joint.pieces[i].density) for i in over]
-    margins = integrated_out(joint, fixed).law.pieces
-    return cell, next(piece.density for piece in margins if _narrowed(piece.region, cell, domain)), sections
+    return whole.region, sections
 
 
 def _narrowed(cell: Region, wanted: Sequence[Range], domain: Domain) -> Region | None:

@@ -34,6 +34,10 @@ class NamedLaw:
     def slots(self) -> dict[str, sp.Expr]:
         return dict(zip("ab", self.parameters, strict=False))
 
+    def density(self, t: sp.Expr) -> sp.Expr | None:
+        """As textbooks write it, where that reads better than any rearrangement of the kernel."""
+        return None
+
 
 class TabulatedLaw(NamedLaw):
     """A law whose tail areas and quantiles are at hand."""
@@ -63,6 +67,10 @@ def _written(latex: str, text: str, count: int = 2) -> tuple[str, str]:
 class Normal(TabulatedLaw):
     templates, meaning = _written("N", "N"), "the normal law with mean {a} and variance {b}"
 
+    def density(self, t: sp.Expr) -> sp.Expr:
+        mean, variance = self.parameters
+        return sp.exp(-((t - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
+
     def standardised(self, t: sp.Expr) -> sp.Expr:
         mean, variance = self.parameters
         return (t - mean) / sp.sqrt(variance)
@@ -90,6 +98,10 @@ class ChiSquared(TabulatedLaw):
 class Gamma(TabulatedLaw):
     templates, meaning = _written(r"\mathrm{Gamma}", "Gamma"), "the gamma law with shape {a} and rate {b}"
 
+    def density(self, t: sp.Expr) -> sp.Expr:
+        (shape, rate), gap = self.parameters, t - self.origin
+        return rate**shape * gap ** (shape - 1) * sp.exp(-rate * gap) / sp.gamma(shape)
+
     @property
     def standard(self) -> ChiSquared:
         return ChiSquared((2 * self.parameters[0],))
@@ -108,14 +120,26 @@ class InverseGamma(NamedLaw):
     templates = _written(r"\mathrm{InvGamma}", "InvGamma")
     meaning = "the inverse gamma law with shape {a} and scale {b}"
 
+    def density(self, t: sp.Expr) -> sp.Expr:
+        shape, scale = self.parameters
+        return scale**shape * t ** (-shape - 1) * sp.exp(-scale / t) / sp.gamma(shape)
+
 
 class Beta(TabulatedLaw):
     templates, meaning = _written(r"\mathrm{Beta}", "Beta"), "the beta law with parameters {a} and {b}"
     functions = tab.BetaTail, tab.BetaQuantile
 
+    def density(self, t: sp.Expr) -> sp.Expr:
+        a, b = self.parameters
+        return t ** (a - 1) * (1 - t) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
+
 
 class Pareto(NamedLaw):
     templates, meaning = _written(r"\mathrm{Pareto}", "Pareto"), "the Pareto law with index {a} and least value {b}"
+
+    def density(self, t: sp.Expr) -> sp.Expr:
+        index, least = self.parameters
+        return index * least**index / t ** (index + 1)
 
 
 class Poisson(CountLaw):

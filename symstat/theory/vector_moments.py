@@ -22,7 +22,7 @@ Moments = dict[sp.Expr, Total]
 @theorem(MEAN)
 def mean_vector(model: Declaration) -> Derivation:
     moments = _moments(model, 1)
-    if refusal := _refusal(MEAN, model, moments):
+    if (refusal := _refusal(MEAN, model, moments)) is not None:
         return refusal
     value = sp.ImmutableMatrix([total.value for total in moments.values()])
     label = expected(sp.ImmutableMatrix(model.variables))
@@ -39,7 +39,7 @@ def mean_vector(model: Declaration) -> Derivation:
 @theorem(COVARIANCE)
 def covariance(model: Declaration) -> Derivation:
     moments = _moments(model, 1) | _moments(model, 2)
-    if refusal := _refusal(COVARIANCE, model, moments):
+    if (refusal := _refusal(COVARIANCE, model, moments)) is not None:
         return refusal
     variables, label = model.variables, covariance_of(*model.variables)
     label = Notation(r"\Sigma", "Σ") if len(variables) > 1 else label

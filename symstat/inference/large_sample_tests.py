@@ -1,0 +1,310 @@
+"""The likelihood-ratio, Wald and score tests of a null that fixes some parameters, or all."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.conditions import decide
+from symstat.calculus.derivative import derivative
+from symstat.calculus.matrices import inverse, shortened
+from symstat.calculus.terms import symbols_of
+from symstat.core.declaration import Declaration
+from symstat.core.errors import SymstatError
+from symstat.core.notation import Math, Notation, applied, chain, equal, tilde
+from symstat.core.step import Step, say, steps_of
+from symstat.inference.board_forms import board_form
+from symstat.inference.nulls import Hypothesis, Restriction, restrict
+from symstat.inference.plug_in import (
+    FAILED_CHECK,
+    Point,
+    Recipe,
+    agrees_on_trials,
+    at_regular_point,
+    fitted,
+    for_want_of,
+    hats,
+    is_missing,
+    regular_where,
+)
+from symstat.likelihood.averages import for_size
+from symstat.likelihood.decomposition import decompose, log_likelihood
+from symstat.likelihood.direct import direct_log_likelihood
+from symstat.likelihood.trials import trials
+from symstat.numerics.accurate import accurate
+from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import evaluate
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import Inputs, of_sample
+from symstat.results.theorem import theorem, undecided
+from symstat.theory.bound import crlb
+from symstat.theory.information import fisher, information
+from symstat.theory.loglik import likelihood_steps, score_of
+from symstat.theory.mle import mle
+from symstat.theory.named_laws import ChiSquared
+from symstat.theory.tabulated import ChiSquaredTail
+
+RATIO, WALD, SCORE = "Likelihood-ratio test", "Wald test", "Score test"
+H0 = Notation("H_0", "H₀")
+_NO_TEST = "So this test cannot be formed."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LargeSampleTest(Derivation):
+    """The value is the statistic. `degrees_of_freedom` is that of its χ² limit, or None where no limit is claimed."""
+
+    degrees_of_freedom: int | None = None
+
+    def p_value(self, /, *args: Any, **values: Any) -> Any:
+        """The large-sample p-value. It takes what `numeric` does."""
+        if self.degrees_of_freedom is None:
+            raise SymstatError(f"{self.title} has no chi-squared limit here, and so no p-value: its steps say why")
+        found = ChiSquaredTail._imp_(self.numeric(*args, **values), self.degrees_of_freedom)
+        return found.item() if found.ndim == 0 else found
+
+    def at(self, data: Any = None, /, **values: Any) -> Derivation:
+        example = super().at(data, **values)
+        if self.degrees_of_freedom is None or not example.value.is_number or example.value is sp.nan:
+            return example
+        observed, count = float(evaluate(example.value)), self.degrees_of_freedom
+        tail = equal(ChiSquaredTail(sp.Float(observed), count, evaluate=False), ChiSquaredTail._imp_(observed, count))
+        return replace(example, argument=lambda: (*example.steps, say("The p-value is", tail)))
+
+
+class _Statistic(NamedTuple):
+    """A formula in hats and tildes, the fits that these come from, and the same in numbers."""
+
+    label: Math
+    formula: sp.Expr
+    uses_full_fit: bool
+    uses_null_fit: bool
+    recipe: Recipe
+    steps: Callable[[sp.Expr], Iterator[Step]]
+
+
+@theorem(RATIO)
+def likelihood_ratio_test(model: Declaration, null: Hypothesis) -> Derivation:
+    under = restrict(model, null)
+    ell, full, small = for_size(log_likelihood(model), model), hats(model), _null_marks(model, under)
+    label = Notation(r"-2\log\Lambda", "−2 log Λ")
+    at_full, at_null = (applied(r"\ell", "ℓ", *marks.values()) for marks in (full, small))
+
+    def steps(value: sp.Expr) -> Iterator[Step]:
+        yield say(
+            "The likelihood ratio {ratio} compares the greatest likelihood under {h} with the greatest of all:",
+            equal(label, Notation(r"2\left[#0-#1\right]", "2[#0 − #1]", at_full, at_null), value),
+            ratio=Notation(r"\Lambda", "Λ"),
+            h=H0,
+            result=True,
+            random=True,
+        )
+
+    formula = 2 * (ell.xreplace(full) - for_size(log_likelihood(under.model), model).xreplace(small))
+    recipe = partial(_ratio_in_numbers, model, under.model)
+    return _finished(RATIO, model, null, _Statistic(label, formula, True, True, recipe, steps))
+
+
+@theorem(WALD)
+def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
+    restrict(model, null)
+    if is_missing(bound := _bound(model)):
+        return for_want_of(WALD, bound, _inputs(model, null), _NO_TEST)
+    gaps = sp.ImmutableMatrix([claim.left - claim.right for claim in null.claims])
+    slopes = sp.ImmutableMatrix([[derivative(gap, p) for p in model.params] for gap in gaps])
+    spread = (slopes * bound.value * slopes.T).applyfunc(lambda e: shortened(e, model.domain))
+    if (precision := inverse(spread, model.domain)) is None:
+        raise SymstatError("the equations of the null repeat each other")
+    label, marks = Notation("W", "W"), hats(model)
+    formula = for_size((gaps.T * precision * gaps)[0], model).xreplace(marks)
+
+    def steps(value: sp.Expr) -> Iterator[Step]:
+        h, v = Notation("h", "h"), Notation("V", "V")
+        yield from _unboxed(steps_of(information(model).argument))
+        yield say(
+            "Under {null} the departure {h} should be near zero. Its large-sample variance {v} comes from the inverse "
+            "of the information, at the MLE:",
+            equal(h, _shown(gaps.xreplace(marks))),
+            equal(v, _shown(spread.xreplace(marks))),
+            null=H0,
+            h=h,
+            v=v,
+        )
+        form = h**2 / v if len(gaps) == 1 else Notation(r"h^\top V^{-1}h", "hᵀV⁻¹h")
+        yield say("The Wald statistic is the squared departure in those units:", equal(label, form, value), **_BOXED)
+
+    recipe = partial(_wald_in_numbers, model, gaps, slopes)
+    return _finished(WALD, model, null, _Statistic(label, formula, True, False, recipe, steps))
+
+
+@theorem(SCORE)
+def score_test(model: Declaration, null: Hypothesis) -> Derivation:
+    under = restrict(model, null)
+    if is_missing(bound := _bound(model)):
+        return for_want_of(SCORE, bound, _inputs(model, null), _NO_TEST)
+    label, marks = Notation("S", "S"), _null_marks(model, under)
+    score = sp.ImmutableMatrix([score_of(model, p) for p in model.params])
+    formula = for_size((score.T * bound.value * score)[0], model).xreplace(marks)
+
+    def steps(value: sp.Expr) -> Iterator[Step]:
+        u, whole = (applied(*name, *marks.values()) for name in (("U", "U"), ("I_n", "Iₙ")))
+        yield from _unboxed(steps_of(information(model).argument))
+        at_null = _shown(for_size(score, model).xreplace(marks))
+        yield say("Under {null} the score should be near zero at the null estimate:", equal(u, at_null), null=H0)
+        form = u**2 / whole if len(score) == 1 else Notation(r"U^\top I_n^{-1}U", "UᵀIₙ⁻¹U")
+        sentence = "Its variance is the information in the whole sample, so the score statistic is"
+        yield say(sentence, equal(label, form, value), **_BOXED)
+
+    if formula.has(sp.zoo, sp.nan):
+        why = say("The information is infinite or singular under {null}. " + _NO_TEST, null=H0)
+        return LargeSampleTest(SCORE, "nonexistent", None, (why,), _inputs(model, null))
+    recipe = partial(_score_in_numbers, model, under, score)
+    return _finished(SCORE, model, null, _Statistic(label, formula, False, True, recipe, steps))
+
+
+_BOXED: dict[str, Any] = {"result": True, "random": True}
+
+
+def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Statistic) -> Derivation:
+    """Put the estimates into the statistic, check it, and say what its law is."""
+    under, inputs = restrict(model, null), _inputs(model, null)
+    lost = tuple(p for p in under.model.params if not any(_holds(piece, p) for piece in under.model.pieces))
+    if lost:
+        why = say("Under {null} the law does not depend on {p}, so the usual theory does not apply.", null=H0, p=lost)
+        return LargeSampleTest(title, "nonexistent", None, (why,), inputs)
+    full = mle(model) if statistic.uses_full_fit else None
+    small = mle(under.model) if statistic.uses_null_fit and under.model.params else None
+    fits = [(fit, mark) for fit, mark in ((full, hats(model)), (small, _tildes(under))) if fit is not None]
+    for fit, _ in fits:
+        if is_missing(fit):
+            return for_want_of(title, fit, inputs, _NO_TEST)
+    closed = all(fit.status == "closed" for fit, _ in fits) and not statistic.formula.has(sp.Integral, sp.Sum)
+    value, conditions = statistic.formula, ()
+    if closed:
+        value = value.xreplace({marks[p]: e for fit, marks in fits for p, e in fit.value.items()})
+        value = board_form(value, replace(model, known_ranges=under.model.known_ranges))
+        if not agrees_on_trials(model, value, statistic.recipe, {r.symbol: like for r, like in null.constants}):
+            return undecided(title, FAILED_CHECK)
+        conditions = tuple(c for fit, _ in fits for c in fit.conditions)
+        if title == WALD and full is not None:
+            conditions += regular_where(model, information(model).conditions, full.value)
+        value = _where_possible(model, under, value) if title == RATIO else value
+    doubt = _doubt(model, under)
+
+    def argument() -> Iterator[Step]:
+        yield say("The null hypothesis is {null}: {claims}.", null=H0, claims=tuple(c.written for c in null.claims))
+        yield from _unboxed(full.steps) if full is not None else likelihood_steps(model)
+        if small is not None:
+            yield _null_fit_step(under, small)
+        yield from statistic.steps(value)
+        yield from doubt or _limit_steps(statistic.label, len(under.fixed))
+
+    return LargeSampleTest(
+        title,
+        "closed" if closed else "implicit",
+        value,
+        argument,
+        inputs,
+        tuple(dict.fromkeys(conditions)),
+        label=statistic.label,
+        solver=None if closed else statistic.recipe,
+        degrees_of_freedom=None if doubt else len(under.fixed),
+    )
+
+
+def _inputs(model: Declaration, null: Hypothesis) -> Inputs:
+    return replace(of_sample(model, *null.symbols), domain=model.domain.including(*null.ranges))
+
+
+def _bound(model: Declaration) -> Derivation:
+    return crlb(model, None) if information(model).regular else fisher(model)
+
+
+def _holds(piece: Any, p: sp.Symbol) -> bool:
+    return p in symbols_of(piece.density) or any(p in r.depends_on for r in piece.region)
+
+
+def _tildes(under: Restriction) -> dict[sp.Symbol, sp.Expr]:
+    return {p: tilde(p) for p in under.model.params}
+
+
+def _null_marks(model: Declaration, under: Restriction) -> dict[sp.Symbol, sp.Expr]:
+    return {p: under.fixed.get(p, p).xreplace(_tildes(under)) for p in model.params}
+
+
+def _shown(matrix: sp.MatrixBase) -> sp.Basic:
+    return matrix[0] if len(matrix) == 1 else matrix
+
+
+def _unboxed(steps: tuple[Step, ...]) -> Iterator[Step]:
+    return (replace(step, result=False) for step in steps)
+
+
+def _null_fit_step(under: Restriction, fit: Derivation) -> Step:
+    marks = _tildes(under)
+    lines = (
+        equal(*(side.xreplace(marks) for side in (e.args if isinstance(e, sp.Eq) else (p, e))))
+        for p, e in fit.value.items()
+    )
+    return say("Under {null}, maximising over the parameters that are left gives", *lines, null=H0, random=True)
+
+
+def _where_possible(model: Declaration, under: Restriction, value: sp.Expr) -> sp.Expr:
+    """The ratio is infinite on data that the null's support cannot hold."""
+    limits = (for_size(end.condition, model).xreplace(under.fixed) for end in decompose(model).ends)
+    settled = [limit for limit in limits if not limit.free_symbols & set(model.params)]
+    return sp.Piecewise((value, sp.And(*settled)), (sp.oo, True)) if settled else value
+
+
+def _limit_steps(label: Math, count: int) -> Iterator[Step]:
+    fixes = "one parameter" if count == 1 else f"{count} parameters"
+    yield say(
+        "The model is regular, and {null} fixes " + fixes + " inside the parameter space. So under {null},",
+        chain(label, "->d", ChiSquared((sp.Integer(count),)).notation),
+        null=H0,
+    )
+    yield say("Large values reject {null}, and the p-value is that law's area beyond the observed value.", null=H0)
+
+
+def _doubt(model: Declaration, under: Restriction) -> tuple[Step, ...]:
+    """Why no χ² limit is claimed; nothing, if it holds."""
+    found, ending = information(model), ", so no chi-squared limit is claimed, and no p-value."
+    if found.matrix is None:
+        reason = "The model is not regular" if found.status == "nonexistent" else "Regularity could not be shown"
+        return (*steps_of(found.argument), say(reason + ending))
+    if under.on_boundary:
+        return (say("The null lies on the boundary of the parameter space" + ending),)
+    if not all(decide(c.xreplace(under.fixed), under.model.domain) for c in found.conditions):
+        return (
+            say("The information is finite only for {c}, which the null does not ensure" + ending, c=found.conditions),
+        )
+    design = {z: trials(model).sample.columns[z][0] for z in model.covariates}
+    for point in islice(under.model.domain.points(), 4):
+        point |= {p: float(evaluate(e, point)) for p, e in under.fixed.items()}
+        matrix = accurate(found.matrix, point | design).reshape(-1, *found.matrix.shape).mean(axis=0)
+        scale = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
+        if np.isfinite(matrix).all() and (scale > 1e-200).all() and np.linalg.cond(matrix / scale) < 1e7:
+            return ()
+    return (say("The information is singular or infinite under the null" + ending),)
+
+
+def _ratio_in_numbers(model: Declaration, under: Declaration, values: Point, sample: Sample) -> Any:
+    best, best_under = (direct_log_likelihood(m, fitted(m, values, sample), sample) for m in (model, under))
+    return np.maximum(2 * (best - best_under), 0.0)
+
+
+def _wald_in_numbers(model: Declaration, gaps: sp.Basic, slopes: sp.Basic, values: Point, sample: Sample) -> Any:
+    at, bound = fitted(model, values, sample), crlb(model, None)
+    h, slope = evaluate(gaps, at)[:, 0], evaluate(slopes, at)
+    spread = slope @ at_regular_point(model, bound.value, bound.conditions, at, sample) @ slope.T
+    return h @ np.linalg.solve(spread, h) if np.linalg.det(spread) > 0 else np.nan
+
+
+def _score_in_numbers(model: Declaration, under: Restriction, score: sp.Basic, values: Point, sample: Sample) -> Any:
+    at, bound = fitted(under.model, values, sample), crlb(model, None)
+    at |= {p: evaluate(e, at) for p, e in under.fixed.items()}
+    u = accurate(score, at, sample)[:, 0]
+    return u @ at_regular_point(under.model, bound.value, bound.conditions, at, sample) @ u

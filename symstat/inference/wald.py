@@ -1,0 +1,172 @@
+"""The MLE in large samples: its normal law, its plug-in standard error, and the Wald interval."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symstat.calculus.derivative import derivative
+from symstat.calculus.matrices import shortened
+from symstat.core.declaration import Declaration
+from symstat.core.notation import Math, Notation, applied, chain, equal, hat
+from symstat.core.step import Step, say, steps_of
+from symstat.inference.levels import between, percent
+from symstat.inference.plug_in import (
+    FAILED_CHECK,
+    Point,
+    agrees_on_trials,
+    at_regular_point,
+    fitted,
+    for_want_of,
+    hats,
+    is_missing,
+    regular_where,
+)
+from symstat.likelihood.averages import Atoms, for_size
+from symstat.numerics.data import Sample
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_sample
+from symstat.results.theorem import theorem, undecided
+from symstat.theory.bound import crlb
+from symstat.theory.information import fisher, information, information_label
+from symstat.theory.mle import mle
+from symstat.theory.named_laws import STANDARD_NORMAL, Normal
+
+LAW, ERROR, INTERVAL = "Large-sample law of the MLE", "Standard error of the MLE", "Wald interval"
+
+
+@theorem(LAW)
+def asymptotic_law(model: Declaration, target: sp.Expr | None = None) -> Derivation:
+    """The value is the covariance of the approximating normal law, (n I₁)⁻¹, or the variance for a target."""
+    bound = crlb(model, target)
+    if is_missing(bound):
+        cause = bound if information(model).regular else fisher(model)
+        return for_want_of(LAW, cause, bound.inputs, "So the usual normal approximation to the MLE does not hold.")
+    estimated = _column(model.params) if target is None else target
+    estimator = _column(tuple(hats(model).values())) if target is None else hat(target)
+    variance = bound.value[0] if target is None and len(model.params) == 1 else bound.value
+
+    def argument() -> Iterator[Step]:
+        yield from (replace(step, result=False) for step in steps_of(information(model).argument))
+        yield from _limit_steps(model, target)
+        approximately = Notation(r"#0\;\dot\sim\;#1", "#0 ≈ #1", estimator, Normal((estimated, variance)).notation)
+        yield say("So in a large sample, approximately,", approximately, result=True)
+
+    remarks = ()
+    if mle(model).status == "nonexistent":
+        remarks = (say("The likelihood has no single maximum, so this is the law of a consistent root of the score."),)
+    label = applied(r"\operatorname{AVar}", "AVar", estimator)
+    return Derivation(LAW, bound.status, bound.value, argument, bound.inputs, bound.conditions, remarks, label)
+
+
+def _column(entries: tuple[sp.Expr, ...]) -> Math:
+    return entries[0] if len(entries) == 1 else sp.ImmutableMatrix(entries)
+
+
+def _limit_steps(model: Declaration, target: sp.Expr | None) -> Iterator[Step]:
+    n, whole = model.size, crlb(model)
+    yield say(
+        "The score is zero at the MLE. Expanded about a true value inside the parameter space, it shows that the "
+        "error is nearly the score divided by the information. The score is a sum of independent terms with mean "
+        "zero, so the central limit theorem applies."
+    )
+    if model.covariates or not n.is_Symbol:
+        yield say("This needs the information in the whole sample to be large, and no small part to dominate it.")
+    elif not is_missing(whole):
+        error = _column(tuple(hat(p) - p for p in model.params))
+        limit = _column(tuple(shortened(n * whole.value[0], model.domain) for _ in model.params))
+        limit = limit if len(model.params) == 1 else whole.value.applyfunc(lambda e: shortened(n * e, model.domain))
+        inverse = Notation("{#0}^{-1}", "#0⁻¹", information_label(model))
+        scaled = Notation(r"\sqrt{#0}\left(#1\right)", "√#0 (#1)", n, error)
+        if len(model.params) > 1:
+            scaled = Notation(r"\sqrt{#0}\,#1", "√#0 #1", n, error)
+        yield say("In the limit,", chain(scaled, "->d", Normal((sp.S.Zero, inverse)).notation), equal(inverse, limit))
+    if target is not None and target not in model.params:
+        slope = _column(tuple(shortened(derivative(target, p), model.domain) for p in model.params))
+        name = "derivative" if len(model.params) == 1 else "gradient"
+        sentence = "By the delta method the error in {g} is nearly linear in that error, through its " + name
+        yield say(sentence, slope, g=target)
+
+
+@theorem(ERROR)
+def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivation:
+    """A dict from each parameter to its standard error, or one expression for a target."""
+    law = asymptotic_law(model, target)
+    if is_missing(cause := law if is_missing(law) else mle(model)):
+        return for_want_of(ERROR, cause, of_sample(model), "It gives no standard error.")
+    errors = _errors(model, target)
+    found = _at_the_mle(ERROR, model, law, list(errors.values()))
+    if is_missing(found):
+        return found
+    value = dict(zip(errors, found.value, strict=True))
+
+    def argument() -> Iterator[Step]:
+        yield from (replace(step, result=False) for step in law.steps)
+        lines = (equal(_se(g), errors[g].xreplace(hats(model)), value[g]) for g in errors)
+        sentence = "The standard error is the root of that variance, with the MLE in place of the unknown parameter"
+        yield say(sentence + "s" * (len(model.params) > 1) + ":", *lines, result=True, random=True)
+
+    if target is None:
+        return replace(found, value=value, argument=argument, label=tuple(map(_se, errors)))
+    return replace(found, value=value[target], argument=argument, label=_se(target))
+
+
+@theorem(INTERVAL)
+def wald_interval(model: Declaration, target: sp.Expr | None, level: sp.Rational) -> Derivation:
+    """The two ends, or a dict of them if there are several parameters and no target."""
+    error = standard_error(model, target)
+    if is_missing(error):
+        return for_want_of(INTERVAL, error, of_sample(model), "So there is no Wald interval.")
+    z, errors = STANDARD_NORMAL.quantile((1 + level) / 2), _errors(model, target)
+    centres = _at_the_mle(INTERVAL, model, asymptotic_law(model, target), list(errors))
+    if is_missing(centres):
+        return centres
+    widths = [error.value] if target is not None else error.value.values()
+    ends = {g: (c - z * w, c + z * w) for g, c, w in zip(errors, centres.value, widths, strict=True)}
+    formula: Any = [(g - z * e, g + z * e) for g, e in errors.items()]
+    value, formula = (ends, formula) if len(ends) > 1 else (*ends.values(), formula[0])
+    solver = error.solver and partial(_in_numbers, model, formula, asymptotic_law(model, target).conditions)
+
+    def argument() -> Iterator[Step]:
+        yield from (replace(step, result=False) for step in error.steps)
+        yield say(
+            "The error divided by its standard error is nearly standard normal, and so lies within {z} of zero with "
+            "probability about {level}. That gives the Wald interval:",
+            *(between(g, *pair) for g, pair in ends.items()),
+            z=chain(z, "approx", sp.Float(float(z._imp_(float(z.args[0]))), 3)),
+            level=percent(level),
+            result=True,
+            random=True,
+        )
+
+    return replace(error, title=INTERVAL, value=value, argument=argument, label=None, solver=solver)
+
+
+def _se(g: sp.Expr) -> Notation:
+    return applied(r"\operatorname{se}", "se", hat(g))
+
+
+def _errors(model: Declaration, target: sp.Expr | None) -> dict[sp.Expr, sp.Expr]:
+    """The large-sample standard deviation of the estimate of each thing estimated."""
+    bound = crlb(model, target).value
+    variances = {target: bound} if target is not None else {p: bound[i, i] for i, p in enumerate(model.params)}
+    return {g: shortened(sp.sqrt(variance), model.domain) for g, variance in variances.items()}
+
+
+def _at_the_mle(title: str, model: Declaration, law: Derivation, formulas: list[sp.Expr]) -> Derivation:
+    """The formulas in statistics or, where the MLE or the information is implicit, in hats."""
+    fit, recipe = mle(model), partial(_in_numbers, model, formulas, law.conditions)
+    if "implicit" in (fit.status, law.status):
+        value = [formula.xreplace(hats(model)) for formula in formulas]
+        return Derivation(title, "implicit", value, (), of_sample(model), solver=recipe)
+    value = [Atoms(model).tidied(for_size(formula, model).xreplace(fit.value)) for formula in formulas]
+    if not agrees_on_trials(model, value, recipe):
+        return undecided(title, FAILED_CHECK)
+    conditions = dict.fromkeys((*fit.conditions, *regular_where(model, law.conditions, fit.value)))
+    return Derivation(title, "closed", value, (), of_sample(model), tuple(conditions))
+
+
+def _in_numbers(model: Declaration, formula: Any, conditions: tuple, values: Point, sample: Sample) -> Any:
+    return at_regular_point(model, formula, conditions, fitted(model, values, sample), sample)
