@@ -1,6 +1,6 @@
 """One form for a statistic however it was typed, and the form in which one is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
@@ -100,11 +100,24 @@ def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
     """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
-    if e.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan) or not e.has(sp.Add):
+    if e.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan, sp.binomial) or not e.has(sp.Add):
         return e
     expression, meaning = masked(e)
     forms = [tidy(expression, model.domain)]
     for symbols in (by or meaning or model.params, model.size.free_symbols) if forms[0].has(sp.Add) else ():
         forms.append(sp.Add(*(tidy(c, model.domain) * part for part, c in terms_of(forms[0], symbols).items())))
+    forms += [harmonic for form in forms for harmonic in _with_harmonic_numbers(form, model)]
     # An estimator reads best with each statistic written once.
     return min(forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning))).xreplace(meaning)
+
+
+def _with_harmonic_numbers(e: sp.Expr, model: Declaration) -> Iterator[sp.Expr]:
+    """ψ(n + 1) + γ is the harmonic number Hₙ, and π²/6 − ψ′(n + 1) the one of second order."""
+    found = [f for f in e.atoms(sp.polygamma) if f.args[1].is_integer and f.args[0] in (0, 1)]
+    for back in (1, 2) if found else ():
+        written = {}
+        for f in found:
+            order, top = f.args[0] + 1, f.args[1] - 1
+            total = sp.harmonic(top - back + 1, *[order] * int(order - 1)) + (back - 1) / top**order
+            written[f] = total - sp.EulerGamma if order == 1 else sp.pi**2 / 6 - total
+        yield tidy(e.xreplace(written), model.domain)

@@ -104,7 +104,7 @@ def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumula
         counts = [ranks[0] - 1, *(s - ranks[0] - 1 for s in ranks[1:]), n - ranks[-1]]
         between = [sp.factor_terms(below.xreplace(last) - below.xreplace(first))] * (len(ranks) - 1)
         chances = [below.xreplace(first), *between, above.xreplace(last)]
-        ways = sp.combsimp(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
+        ways = tidy(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
         factors = (sp.expand_power_base(p**k, deep=False) for p, k in zip(chances, counts, strict=True))
         density = sp.powsimp(sp.Mul(ways, *factors, *(on.density.xreplace({x: y}) for y in ys)), combine="exp")
     law = declared(model, region, density, len(ranks))
@@ -159,7 +159,7 @@ def _by_quantile(model: Declaration, statistic: sp.Expr, ranked: list, n: sp.Exp
 
 
 def _beta(model: Declaration, w: sp.Symbol, a: sp.Expr, b: sp.Expr, least: int) -> Declaration:
-    constant = sp.gammasimp(sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)))
+    constant = tidy(sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)))
     return declared(model, [Range(w, sp.S.Zero, sp.S.One)], constant * w ** (a - 1) * (1 - w) ** (b - 1), least)
 
 
