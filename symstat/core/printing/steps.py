@@ -29,7 +29,7 @@ from symstat.core.step import Step
 Inline = Callable[["Math | str", Board, bool], str]
 COLUMNS = 100
 _SCREEN = 42
-_SHORT_GROUP = re.compile(r"\((?:[^()]|\([^()]{0,20}\)){0,30}\)")
+_SHORT_GROUP = re.compile(r"\((?:[^()]|\([^()]{0,20}\)){0,30}\)|\[[^][]{0,20}\]")
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
