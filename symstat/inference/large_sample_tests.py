@@ -17,7 +17,6 @@ from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Math, Notation, applied, chain, equal, tilde
 from symstat.core.step import Step, say, steps_of
-from symstat.inference.board_forms import board_form
 from symstat.inference.nulls import Hypothesis, Restriction, restrict
 from symstat.inference.plug_in import (
     FAILED_CHECK,
@@ -31,6 +30,7 @@ from symstat.inference.plug_in import (
     is_missing,
     regular_where,
 )
+from symstat.inference.statistic_forms import statistic_form
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.likelihood.direct import direct_log_likelihood
@@ -185,7 +185,7 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
     value, conditions = statistic.formula, ()
     if closed:
         value = value.xreplace({marks[p]: e for fit, marks in fits for p, e in fit.value.items()})
-        value = board_form(value, replace(model, known_ranges=under.model.known_ranges))
+        value = statistic_form(value, replace(model, known_ranges=under.model.known_ranges))
         if not agrees_on_trials(model, value, statistic.recipe, {r.symbol: like for r, like in null.constants}):
             return undecided(title, FAILED_CHECK)
         conditions = tuple(c for fit, _ in fits for c in fit.conditions)

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Chain, Math, chain
+from symstat.core.notation import Chain, Math, Notation, chain
 from symstat.language.read import read_expression
 
 _NEAREST = 1e-12  # to 0 or 1; any nearer, and 1 - p loses its digits
@@ -24,3 +24,7 @@ def percent(level: sp.Rational) -> str:
 
 def between(target: Math, low: Math, high: Math) -> Chain:
     return chain(low, "<=", target, "<=", high)
+
+
+def plus_or_minus(centre: Math, margin: Math) -> Notation:
+    return Notation(r"#0\pm #1", "#0 ± #1", centre, margin)

@@ -72,7 +72,10 @@ def regular_where(model: Declaration, conditions: Sequence[sp.Basic], estimates:
 
 
 def _limits(model: Declaration) -> list[sp.Basic]:
-    return [limit for r in model.param_ranges for limit in r.inequalities]
+    """The ends that an estimate can reach. The MLE's own conditions keep it from those where the density breaks down."""
+    limits = (limit for r in model.param_ranges for limit in r.inequalities)
+    densities = sp.Tuple(*(piece.density for piece in model.pieces))
+    return [limit for limit in limits if not densities.xreplace({limit.lhs: limit.rhs}).has(sp.zoo, sp.nan)]
 
 
 def agrees_on_trials(model: Declaration, formula: Any, recipe: Recipe, like: Point | None = None) -> bool:

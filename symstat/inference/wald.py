@@ -9,10 +9,11 @@ import sympy as sp
 
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import shortened
+from symstat.calculus.tidy import size
 from symstat.core.declaration import Declaration
 from symstat.core.notation import Math, Notation, applied, chain, equal, hat
 from symstat.core.step import Step, say, steps_of
-from symstat.inference.levels import between, percent
+from symstat.inference.levels import percent, plus_or_minus
 from symstat.inference.plug_in import (
     FAILED_CHECK,
     Point,
@@ -26,6 +27,7 @@ from symstat.inference.plug_in import (
 )
 from symstat.likelihood.averages import Atoms, for_size
 from symstat.numerics.data import Sample
+from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
@@ -35,6 +37,7 @@ from symstat.theory.mle import mle
 from symstat.theory.named_laws import STANDARD_NORMAL, Normal
 
 LAW, ERROR, INTERVAL = "Large-sample law of the MLE", "Standard error of the MLE", "Wald interval"
+_SHORT = 25  # operations
 
 
 @theorem(LAW)
@@ -76,8 +79,8 @@ def _limit_steps(model: Declaration, target: sp.Expr | None) -> Iterator[Step]:
         yield say("This needs the information in the whole sample to be large, and no small part to dominate it.")
     elif not is_missing(whole):
         error = _column(tuple(hat(p) - p for p in model.params))
-        limit = _column(tuple(shortened(n * whole.value[0], model.domain) for _ in model.params))
-        limit = limit if len(model.params) == 1 else whole.value.applyfunc(lambda e: shortened(n * e, model.domain))
+        limit = whole.value.applyfunc(lambda entry: shortened(n * entry, model.domain))
+        limit = limit[0] if len(limit) == 1 else limit
         inverse = Notation("{#0}^{-1}", "#0⁻¹", information_label(model))
         scaled = Notation(r"\sqrt{#0}\left(#1\right)", "√#0 (#1)", n, error)
         if len(model.params) > 1:
@@ -95,7 +98,7 @@ def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivat
     """A dict from each parameter to its standard error, or one expression for a target."""
     law = asymptotic_law(model, target)
     if is_missing(cause := law if is_missing(law) else mle(model)):
-        return for_want_of(ERROR, cause, of_sample(model), "It gives no standard error.")
+        return for_want_of(ERROR, cause, of_sample(model), "There is no standard error of this kind.")
     errors = _errors(model, target)
     found = _at_the_mle(ERROR, model, law, list(errors.values()))
     if is_missing(found):
@@ -118,7 +121,7 @@ def wald_interval(model: Declaration, target: sp.Expr | None, level: sp.Rational
     """The two ends, or a dict of them if there are several parameters and no target."""
     error = standard_error(model, target)
     if is_missing(error):
-        return for_want_of(INTERVAL, error, of_sample(model), "So there is no Wald interval.")
+        return for_want_of(INTERVAL, error, of_sample(model), "Nor is there a Wald interval.")
     z, errors = STANDARD_NORMAL.quantile((1 + level) / 2), _errors(model, target)
     centres = _at_the_mle(INTERVAL, model, asymptotic_law(model, target), list(errors))
     if is_missing(centres):
@@ -134,8 +137,8 @@ def wald_interval(model: Declaration, target: sp.Expr | None, level: sp.Rational
         yield say(
             "The error divided by its standard error is nearly standard normal, and so lies within {z} of zero with "
             "probability about {level}. That gives the Wald interval:",
-            *(between(g, *pair) for g, pair in ends.items()),
-            z=chain(z, "approx", sp.Float(float(z._imp_(float(z.args[0]))), 3)),
+            *(chain(g, "in", plus_or_minus(c, z * w)) for g, c, w in zip(errors, centres.value, widths, strict=True)),
+            z=chain(z, "approx", round(float(evaluate(z)), 3)),
             level=percent(level),
             result=True,
             random=True,
@@ -161,11 +164,17 @@ def _at_the_mle(title: str, model: Declaration, law: Derivation, formulas: list[
     if "implicit" in (fit.status, law.status):
         value = [formula.xreplace(hats(model)) for formula in formulas]
         return Derivation(title, "implicit", value, (), of_sample(model), solver=recipe)
-    value = [Atoms(model).tidied(for_size(formula, model).xreplace(fit.value)) for formula in formulas]
+    value = [_in_statistics(formula, model, fit.value) for formula in formulas]
     if not agrees_on_trials(model, value, recipe):
         return undecided(title, FAILED_CHECK)
     conditions = dict.fromkeys((*fit.conditions, *regular_where(model, law.conditions, fit.value)))
     return Derivation(title, "closed", value, (), of_sample(model), tuple(conditions))
+
+
+def _in_statistics(formula: sp.Expr, model: Declaration, estimates: Point) -> sp.Expr:
+    """Tidying helps a short formula; in a long one it only scatters the estimates."""
+    plain = for_size(formula, model).xreplace(estimates)
+    return min(plain, Atoms(model).tidied(plain), key=size) if size(plain) < _SHORT else plain
 
 
 def _in_numbers(model: Declaration, formula: Any, conditions: tuple, values: Point, sample: Sample) -> Any:

@@ -8,6 +8,7 @@ from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import ModelError
 from symstat.core.symbols import Covariate
+from symstat.theory.cumulative import cumulative
 
 CENSORED = Covariate("censored", integer=True, nonnegative=True)
 
@@ -18,24 +19,16 @@ def censored(model: Declaration) -> Declaration:
 
     Its "density" is one observation's likelihood, f^(1 - censored) S^censored, and does not have mass 1.
     """
-    from symstat.theory.distribution import survival
-
-    _require_lifetimes(model)
-    derived = survival(model)
-    if derived.status not in ("closed", "implicit"):
-        raise ModelError("the censored likelihood needs the survival function, which could not be derived")
-    pieces = tuple(Piece(piece.region, _contribution(piece.density, derived.value)) for piece in model.pieces)
-    return replace(model, pieces=pieces, covariate_ranges=(*model.covariate_ranges, Range.lattice(CENSORED, 0, 1)))
-
-
-def _require_lifetimes(model: Declaration) -> None:
     if len(model.variables) > 1:
         raise ModelError("censoring applies to a model of one variable")
     if CENSORED.name in model.names:
         raise ModelError(f"the name {CENSORED.name} marks the censored observations: rename yours")
-    if any(piece.region[0].low.free_symbols & set(model.params) for piece in model.pieces):
+    parts = cumulative(model)
+    if parts[0].range.low.free_symbols & set(model.params):
         # A censored value may lie below such an end, where the declared pieces say nothing.
-        raise ModelError("censoring needs a support whose lower ends do not move with a parameter")
+        raise ModelError("censoring needs a support whose lower end does not move with a parameter")
+    pieces = tuple(Piece((part.range,), _contribution(part.density, part.survival)) for part in parts)
+    return replace(model, pieces=pieces, covariate_ranges=(*model.covariate_ranges, Range.lattice(CENSORED, 0, 1)))
 
 
 def _contribution(density: sp.Expr, survival: sp.Expr) -> sp.Expr:

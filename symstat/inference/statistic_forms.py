@@ -7,14 +7,14 @@ from symstat.calculus.tidy import size, tidy
 from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import SampleMean, as_means, observed_in
-from symstat.likelihood.averages import Atoms, average, centred, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
 
 
-def board_form(e: sp.Expr, model: Declaration) -> sp.Expr:
-    return attempt(lambda: _board_form(as_means(e, model.size), model), 0.5) or e
+def statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:
+    return attempt(lambda: _statistic_form(as_means(e, model.size), model), 0.5) or e
 
 
-def _board_form(e: sp.Expr, model: Declaration) -> sp.Expr:
+def _statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:
     atoms = Atoms(model)
     parts = [_reduced(coefficient, atoms) * function for function, coefficient in _by_logarithm(e, atoms).items()]
     return sp.factor_terms(_paired([part for part in parts if part != 0], atoms), clear=False)
@@ -53,7 +53,7 @@ def _raw(e: sp.Expr, model: Declaration) -> sp.Expr:
 
 def _reduced(e: sp.Expr, atoms: Atoms) -> sp.Expr:
     """The shorter of the expression as it stands and as it is after its means have had the chance to cancel."""
-    cancelled = centred(_raw(e, atoms.model), atoms)
+    cancelled = board_form(_raw(e, atoms.model), atoms)
     return min(cancelled, atoms.tidied(e), key=_length)
 
 
