@@ -3,14 +3,14 @@
 The end is approached as z → ∞, with x = ±z or x = end ± 1/z.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
 
 from symstat.calculus.canonical import GAMMA_RATIOS, as_gammas, plain
-from symstat.calculus.conditions import decide, positive
+from symstat.calculus.conditions import assuming, decide, positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.rational import ONE, base_and_exponent
@@ -22,7 +22,7 @@ _DEEPEST = 5  # uses of l'Hôpital's rule, one inside another
 
 
 class Unknown(Exception):
-    """The behaviour is beyond these rules, or depends on a comparison that is not proved."""
+    """The behaviour is beyond these rules. An argument is an expression whose sign would let them go on."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,21 @@ class End:
     def _sign(self, expr: sp.Expr) -> int:
         found = sign(expr, self.outer)
         if found is None and not is_zero(expr, self.outer):
-            raise Unknown
+            raise Unknown(expr)
         return found or 0
+
+    def either_way(self, question: Callable[["End"], sp.Basic], splits: int = 2) -> sp.Basic | None:
+        """The answer, if there is one. Where it hangs on a sign, both signs must give the same."""
+        try:
+            return question(self)
+        except Unknown as doubt:
+            if not doubt.args or not splits:
+                return None
+            sides = [assuming(self.outer, positive(s * doubt.args[0])) for s in (1, -1)]
+            answers = {
+                End(replace(self.span, outer=side), self.upper).either_way(question, splits - 1) for side in sides
+            }
+            return answers.pop() if len(answers) == 1 else None
 
     def growth(self, order: Order) -> int:
         """1 if the order tends to infinity, -1 if to zero, and 0 if it is constant."""
@@ -192,6 +205,8 @@ class End:
         limits = [self.limit(argument) for argument in expr.args]
         if limits[-1] in (sp.oo, -sp.oo) and not any(map(self.span.holds_x, expr.args[:-1])):
             return self.lead(self._far_out(expr, limits[-1] == sp.oo))
+        if limits[-1] == 0 and expr.func in _NEAR_ZERO and not any(map(self.span.holds_x, expr.args[:-1])):
+            return self.lead(_NEAR_ZERO[expr.func](expr.args[0], expr.args[-1]))
         value = expr.func(*limits)
         if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan) or isinstance(expr, sp.floor | sp.ceiling | sp.sign):
             raise Unknown
@@ -245,6 +260,13 @@ class End:
         return sp.true if comparison > 0 else harmless if comparison < 0 else positive(-other[1] - decaying[1])
 
 
+_NEAR_ZERO = {
+    sp.gamma: lambda _, z: 1 / z,
+    sp.polygamma: lambda m, z: -((-1) ** m) * sp.factorial(m) / z ** (m + 1),
+    sp.lowergamma: lambda s, z: z**s / s,
+    sp.besseli: lambda order, z: (z / 2) ** order / sp.gamma(order + 1),
+    sp.besselk: lambda order, z: -sp.log(z) if order == 0 else sp.gamma(abs(order)) / (2 * (z / 2) ** abs(order)),
+}
 _FAR_OUT = {
     sp.erfc: lambda _, z: sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi)),
     sp.besseli: lambda _, z: sp.exp(z) / sp.sqrt(2 * sp.pi * z),
@@ -272,7 +294,4 @@ def limit(expr: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
         value = put(expr, span.x, end.at)
         if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not any(p.base == 0 for p in value.atoms(sp.Pow)):
             return value
-    try:
-        return end.limit(expr)
-    except Unknown:
-        return None
+    return end.either_way(lambda side: side.limit(expr))

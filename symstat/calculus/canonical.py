@@ -75,6 +75,8 @@ def _rewrite(expr: sp.Expr, domain: Domain) -> sp.Expr:
         return _rewrite(as_gammas(expr), domain)
     if isinstance(expr, sp.erfc):
         return 1 - sp.erf(plain(expr.args[0]))
+    if isinstance(expr, sp.Ei) and is_positive(-expr.args[0], interior(domain)):
+        return -sp.expint(1, plain(-expr.args[0]), evaluate=False)
     if isinstance(expr, sp.besseli) and expr.args[0].is_Integer and expr.args[0] >= 2:
         order, z = expr.args
         return _rewrite(sp.besseli(order - 2, z) - 2 * (order - 1) / z * sp.besseli(order - 1, z), domain)
@@ -117,6 +119,14 @@ def as_gammas(expr: sp.Expr) -> sp.Expr:
     return sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b) if isinstance(expr, sp.beta) else sp.gamma(a + b) / sp.gamma(a)
 
 
+def stepped(function: sp.Expr, between: list[sp.Expr], direction: int = 1) -> sp.Expr:
+    """Γ or a polygamma function, moved up or down by its recurrence over these arguments."""
+    if isinstance(function, sp.gamma):
+        return function * sp.Mul(*between) ** direction
+    m = function.args[0]
+    return function + direction * (-1) ** m * sp.factorial(m) * sp.Add(*(z ** -(m + 1) for z in between))
+
+
 def _with_recurrences(expr: sp.Expr) -> sp.Expr:
     """Γ(a + 2) in terms of Γ(a) where both appear, and the same for ψ and its derivatives."""
     classes: dict[tuple, dict[Fraction, sp.Expr]] = {}
@@ -130,11 +140,7 @@ def _with_recurrences(expr: sp.Expr) -> sp.Expr:
         for offset, function in members.items():
             if 0 < offset - min(members) <= _LONGEST_RECURRENCE:
                 between = [least.args[-1] + i for i in range(int(offset - min(members)))]
-                if isinstance(function, sp.gamma):
-                    images[function] = _times(least, *between)
-                else:
-                    m = function.args[0]
-                    images[function] = least + sp.Add(*((-1) ** m * sp.factorial(m) / z ** (m + 1) for z in between))
+                images[function] = stepped(least, between)
     return _replaced(expr, images) if images else expr
 
 

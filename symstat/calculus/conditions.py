@@ -66,7 +66,11 @@ def _solved(condition: sp.Basic, domain: Domain) -> sp.Basic:
     if (answer := decide(condition, domain)) is not None:
         return sp.S(answer)
     if isinstance(condition, sp.And | sp.Or):
-        return condition.func(*(_solved(part, domain) for part in condition.args))
+        parts = list(dict.fromkeys(_solved(part, domain) for part in condition.args))
+        for part in list(parts) if isinstance(condition, sp.Or) else ():
+            if any(other is not part and decide(other, assuming(domain, part)) for other in parts):
+                parts.remove(part)
+        return condition.func(*parts)
     if not isinstance(condition, _INEQUALITIES):
         return condition
     margin, strictly = _margin(condition)

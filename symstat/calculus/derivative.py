@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symstat.calculus.canonical import as_gammas
+from symstat.calculus.canonical import as_gammas, stepped
 from symstat.calculus.terms import ZERO, symbols_of
 
 
@@ -54,4 +54,7 @@ def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
 
 def polygamma(order: int, argument: sp.Expr) -> sp.Expr:
     """SymPy's own constructor spends milliseconds looking for special values that only a number can have."""
+    if argument.is_Rational and argument.q == 2 and 1 < argument < 20:
+        at_half = sp.polygamma(order, sp.S.Half, evaluate=False)
+        return stepped(at_half, [sp.S.Half + i for i in range(argument.p // 2)]).xreplace({at_half: at_half.doit()})
     return sp.polygamma(sp.Integer(order), argument, evaluate=bool(argument.is_Rational and argument.q <= 2))

@@ -7,6 +7,7 @@ from sympy.simplify.fu import TR8
 
 from symstat.calculus.asymptotics import limit
 from symstat.calculus.conditions import positive
+from symstat.calculus.derivative import derivative
 from symstat.calculus.kernels import HALF_LINE, Kernel, exponents, rates
 from symstat.calculus.rational import ONE
 from symstat.calculus.terms import ZERO, Span, Term, is_natural, linear, polynomial, put
@@ -93,6 +94,23 @@ def _gaussian(term: Term, span: Span) -> Worked | None:
     if span.ends != LINE:
         return Worked(value, (positive(c),), (*records, Remark("What is left is an error function.")))
     return Worked(value, (positive(c),), (*records, Matched(GAUSSIAN, x, (c,))))
+
+
+def _skew_gaussian(term: Term, span: Span) -> Worked | None:
+    """x^k erf(a + bx) times a Gaussian, over the whole line."""
+    x = span.x
+    error = next((base for base in term.powers if isinstance(base, sp.erf | sp.erfc)), None)
+    found, rate = exponents(term, x, error), rates(term, x, x**2)
+    line = linear(error.args[0], x) if error is not None and span.ends == LINE else None
+    if not line or not found or not rate or rate[1] == 0 or found[1] != 1 or not is_natural(found[0]):
+        return None
+    c, tilt = -rate[1], sp.Dummy(real=True)
+    argument = (line[0] + line[1] * tilt / (2 * c)) / sp.sqrt(1 + line[1] ** 2 / c)
+    value = sp.sqrt(sp.pi / c) * sp.exp(tilt**2 / (4 * c)) * error.func(argument)
+    for _ in range(found[0]):
+        value = derivative(value, tilt)
+    record = Remark("A normal average of an error function is another error function.")
+    return Worked(value.xreplace({tilt: rate[0]}), (positive(c),), (record,))
 
 
 def _quadratic(term: Term, span: Span) -> Worked | None:
@@ -194,4 +212,12 @@ def _circular(term: Term, span: Span) -> Worked | None:
     return Worked(value, (), tuple(Matched(CIRCULAR, span.x, (j, c)) for weight, j in orders if not is_zero(weight)))
 
 
-ELEMENTARY: tuple[Kernel, ...] = (_power, _exponential, _gaussian, _quadratic, _trigonometric, _circular)
+ELEMENTARY: tuple[Kernel, ...] = (
+    _power,
+    _exponential,
+    _gaussian,
+    _skew_gaussian,
+    _quadratic,
+    _trigonometric,
+    _circular,
+)

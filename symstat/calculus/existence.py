@@ -24,10 +24,7 @@ def convergence(expr: sp.Expr, end: End) -> sp.Basic | None:
 
 
 def _at_once(expr: sp.Expr, end: End) -> sp.Basic | None:
-    try:
-        return end.convergence(expr)
-    except Unknown:
-        return None
+    return end.either_way(lambda side: side.convergence(expr))
 
 
 def _term_by_term(expr: sp.Expr, end: End) -> sp.Basic | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symstat.calculus.canonical import plain
+from symstat.calculus.canonical import plain, stepped
 from symstat.calculus.derivative import polygamma
 from symstat.calculus.rational import ONE
 
@@ -62,13 +62,7 @@ def _finite_part(expr: sp.Expr) -> sp.Expr:
         z = function.args[-1]
         if _is_pole(at := z.xreplace({_EPSILON: sp.S.Zero})):
             between, clear = [z + i for i in range(1 - at)], z + 1 - at
-            if isinstance(function, sp.gamma):
-                images[function] = sp.gamma(clear) / sp.Mul(*between)
-            else:
-                m = function.args[0]
-                images[function] = sp.polygamma(m, clear) - sum(
-                    (-1) ** m * factorial(m) / w ** (m + 1) for w in between
-                )
+            images[function] = stepped(function.func(*function.args[:-1], clear), between, -1)
     total = sp.S.Zero
     for term in sp.Add.make_args(sp.expand(expr.xreplace(images), power_base=False, power_exp=False, log=False)):
         term = sp.factor_terms(term)

@@ -9,12 +9,13 @@ import sympy as sp
 from symstat.calculus.conditions import assuming, decide, needed
 from symstat.calculus.existence import convergence, diverging, ends_of
 from symstat.calculus.kinks import CannotCut, Case, cases
+from symstat.calculus.rational import base_and_exponent, power
 from symstat.calculus.search import closed_integral
 from symstat.calculus.series import closed_sum
 from symstat.calculus.signs import interior
 from symstat.calculus.substitution import names_in
 from symstat.calculus.terms import Span, put
-from symstat.calculus.tidy import size, tidy
+from symstat.calculus.tidy import shortened, size, tidy
 from symstat.calculus.total import Total
 from symstat.calculus.working import UNPROVED, Matched, Record, Remark, Worked, worded
 from symstat.core import budget
@@ -39,7 +40,10 @@ def total(integrand: sp.Expr, over: Range, domain: Domain, search: bool = True) 
         search = False
     outcomes = [_of_case(case, span, search) for case in found]
     result = outcomes[0] if len(outcomes) == 1 else _by_cases(found, outcomes, domain)
-    return replace(result, value=unevaluated(integrand, over, domain)) if result.status == "implicit" else result
+    if result.status != "implicit":
+        return result
+    shortest = shortened(integrand, interior(domain.including(over)))
+    return replace(result, value=unevaluated(shortest, over, domain))
 
 
 def unevaluated(integrand: sp.Expr, over: Range, domain: Domain) -> sp.Expr:
@@ -47,7 +51,11 @@ def unevaluated(integrand: sp.Expr, over: Range, domain: Domain) -> sp.Expr:
     if over.is_point:
         return put(integrand, over.symbol, over.low)
     expr, span = _on_a_span(integrand, over, domain)
-    factors = sp.Mul.make_args(expr)
+    exponents: dict[tuple[sp.Expr, bool], sp.Expr] = {}
+    for base, exponent in map(base_and_exponent, sp.Mul.make_args(expr)):
+        key = (base, span.holds_x(base) or span.holds_x(exponent))
+        exponents[key] = exponents.get(key, sp.S.Zero) + exponent
+    factors = [power(base, exponent) for (base, _), exponent in exponents.items()]
     inside = sp.Mul(*(f for f in factors if span.holds_x(f)))
     operator = sp.Sum if span.discrete else sp.Integral
     return sp.Mul(*(f for f in factors if not span.holds_x(f)), operator(inside, (span.x, *span.ends)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symstat.calculus.asymptotics import limit
 from symstat.calculus.conditions import assuming, decide, needed, positive
 from symstat.calculus.roots import solve_for
 from symstat.calculus.signs import interior, sign, weak_sign
@@ -132,13 +133,13 @@ def _settled(conditions: list[sp.Basic], span: Span, assumed: tuple[sp.Basic, ..
 
 def _side(switch: sp.Expr, roots: tuple[sp.Expr, ...], span: Span, assumed: tuple[sp.Basic, ...]) -> int:
     """The sign of a function with no root inside the span."""
-    if line := linear(switch, span.x):
+    if (line := linear(switch, span.x)) and (rising := span.direction(line[1])):
         before = span.low == -sp.oo or _settled([positive(roots[0] - span.low)], span, assumed) is True
-        return (span.direction(line[1]) or 0) * (-1 if before else 1)
+        return -rising if before else rising
     low, high = span.ends
     inner = (0 if high == sp.oo else high - 1) if low == -sp.oo else low + 1 if high == sp.oo else (low + high) / 2
-    for point in (sp.S(inner), *(end for end in span.ends if end not in (sp.oo, -sp.oo))):
-        if found := sign(tidy(put(switch, span.x, point), span.outer), interior(span.outer)):
+    for value in (put(switch, span.x, sp.S(inner)), limit(switch, span, False), limit(switch, span, True)):
+        if value is not None and (found := sign(tidy(value, span.outer), interior(span.outer))):
             return found
     raise CannotCut
 

@@ -59,6 +59,10 @@ def _factors(expr: sp.Expr, sums: bool) -> list[Key]:
             pairs += _primes(factor)
         elif sums and base.is_Add and exponent.is_Integer:
             number, inner = factors_of(base)
+            if len(base.args) > 2 and any(
+                e != 1 for b, e in factors_of(base, True)[1] if b.is_Add and (b, e) not in inner
+            ):
+                number, inner = factors_of(base, True)  # a perfect square, whose root is simpler
             pairs += [(b, e * exponent) for b, e in (*_primes(number), *inner)]
         else:
             pairs.append((base, exponent))

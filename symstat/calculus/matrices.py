@@ -5,14 +5,8 @@ from functools import cache
 
 import sympy as sp
 
-from symstat.calculus.tidy import size, tidy
+from symstat.calculus.tidy import shortened
 from symstat.core.domain import Domain
-
-_LARGEST_TO_TIDY = 150  # operations; beyond it, multiplying out only lengthens the result
-
-
-def shortened(expr: sp.Expr, domain: Domain) -> sp.Expr:
-    return tidy(expr, domain) if size(expr) <= _LARGEST_TO_TIDY else expr
 
 
 def _minors(matrix: sp.MatrixBase, domain: Domain) -> Callable[[tuple[int, ...], tuple[int, ...]], sp.Expr]:

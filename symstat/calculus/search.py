@@ -51,18 +51,27 @@ def closed_integral(expr: sp.Expr, span: Span) -> Worked | None:
     search = _Search(names_in(expr, *span.ends, *span.outer.symbols))
     function = centring(expr, span)
     new = None if function is None else image(function, span, search.taken)
-    if new is not None:
-        old = inverse(function, new.x, span)
-        slope = span.direction(derivative(function, span.x)) * derivative(old, new.x)
-        found = search.integral(collect(put(expr, span.x, old) * slope, new), new, 0)
-        return found and found.after(Substituted(function, new))
-    return search.integral(collect(expr, span), span, 0)
+    if new is None:
+        return search.closed(collect(expr, span), span)
+    old = inverse(function, new.x, span)
+    slope = span.direction(derivative(function, span.x)) * derivative(old, new.x)
+    found = search.closed(collect(put(expr, span.x, old) * slope, new), new)
+    return found and found.after(Substituted(function, new))
 
 
 class _Search:
     def __init__(self, taken: frozenset[str]) -> None:
         self.taken, self.allowance = taken, _ALLOWANCE
         self.known: dict[tuple, Worked | None] = {}
+        self.desperate = self.passed_over = False
+
+    def closed(self, term: Term, span: Span) -> Worked | None:
+        """The last kernels count only on a second pass, once everything else has failed."""
+        found = self.integral(term, span, 0)
+        if found or not self.passed_over:
+            return found
+        self.known, self.allowance, self.desperate = {k: v for k, v in self.known.items() if v}, _ALLOWANCE, True
+        return self.integral(term, span, 0)
 
     def integral(self, term: Term, span: Span, depth: int) -> Worked | None:
         key = (term.key, span)
@@ -77,31 +86,32 @@ class _Search:
             return found
         if self.allowance <= 0 or depth > _DEEPEST:
             return None
-        if term.sums:
-            strategies = (
-                [self._multiply_out, self._substitute]
-                if _is_ready(term, span)
-                else [self._substitute, self._multiply_out]
-            )
-        else:
+        if not term.sums:
             self.allowance -= 1
             strategies = [
                 self._use_symmetry,
                 self._special,
-                self._substitute,
-                self._split_at_zero,
                 self._partial_fractions,
+                self._substitute,
+                self._half_angle,
+                self._split_at_zero,
                 self._regroup,
                 self._by_parts,
                 self._last,
             ]
+        elif _is_ready(term, span):
+            strategies = [self._multiply_out, self._substitute]
+        else:
+            strategies = [self._use_symmetry, self._substitute, self._multiply_out]
         return next(filter(None, (strategy(term, span, depth) for strategy in strategies)), None)
 
     def _special(self, term: Term, span: Span, depth: int) -> Worked | None:
         return _first(SPECIAL_KERNELS, term, span)
 
     def _last(self, term: Term, span: Span, depth: int) -> Worked | None:
-        return _first(LAST_KERNELS, term, span)
+        found = _first(LAST_KERNELS, term, span)
+        self.passed_over |= found is not None
+        return found if self.desperate else None
 
     def _sum(self, parts: Iterable[tuple[Term, Span]], depth: int) -> Worked | None:
         results = []
@@ -145,6 +155,21 @@ class _Search:
     def _over(self, expr: sp.Expr, span: Span, depth: int) -> Worked | None:
         return self.integral(collect(expr, span), span, depth)
 
+    def _half_angle(self, term: Term, span: Span, depth: int) -> Worked | None:
+        """A rational function of sin x and cos x, over a period."""
+        x, expr = span.x, term.expression
+        if not expr.has(sp.sin, sp.cos) or term.rates or span.high - span.low != 2 * sp.pi:
+            return None
+        phases = {f.args[0] for f in expr.atoms(sp.sin, sp.cos) if span.holds_x(f)}
+        angle = phases.pop() if len(phases) == 1 and (linear(*phases, x) or (0, 0))[1] in (1, -1) else x
+        line = Span(new_variable(span, self.taken, False), *INFINITE, span.outer)
+        u, expr = line.x, expr if angle != x else sp.expand_trig(expr)
+        expr = expr.xreplace({sp.cos(angle): (1 - u**2) / (1 + u**2), sp.sin(angle): 2 * u / (1 + u**2)})
+        found = (
+            None if span.holds_x(expr) else self._over(cancelled(2 * expr / (1 + u**2), line.domain), line, depth + 1)
+        )
+        return found and found.after(Substituted(sp.tan(angle / 2), line))
+
     def _split_at_zero(self, term: Term, span: Span, depth: int) -> Worked | None:
         if span.direction(span.low) != -1 or span.direction(span.high) != 1:
             return None
@@ -175,17 +200,15 @@ class _Search:
                 split = product(factors)
                 if exponent.is_Integer or all(span.direction(b) == 1 for b in (split.coefficient, *split.powers)):
                     return self.integral(term.without(base) * split**exponent, span, depth + 1)
-        lines = [(b, e) for b, e in term.powers.items() if linear(b, x) and not e.is_Integer]
-        for (first, i), (second, j) in combinations(lines, 2):
-            if (i - j).is_Integer:
-                least = j if i - j > 0 else i
-                joined = collect(sp.Pow(sp.expand_mul(first * second), least, evaluate=False), span)
-                centre = sum(a / b for a, b in filter(None, (linear(first, x), linear(second, x)))) / 2
-                if len(joined.powers) == 1 or centre != 0:
-                    apart = term * Term(powers={first: -least, second: -least})
-                    whole = apart * Term(powers={sp.expand_mul(first * second): least})
-                    return self.integral(whole, span, depth + 1)
-        return None
+        lines = [(b, e) for b, e in term.powers.items() if not is_natural(e)]
+        if len(lines) != 2 or not all(linear(b, x) for b, _ in lines):
+            return None
+        (first, i), (second, j) = lines
+        if i.is_Integer or not (i - j).is_Integer:
+            return None
+        least = j if i - j > 0 else i
+        joined = Term(powers={first: -least, second: -least, sp.expand_mul(first * second): least})
+        return self.integral(term * joined, span, depth + 1)
 
     def _by_parts(self, term: Term, span: Span, depth: int) -> Worked | None:
         factor = next((b for b, e in term.powers.items() if isinstance(b, _DIFFERENTIABLE) and is_natural(e)), None)

@@ -272,9 +272,3 @@ def _by_monotony(expr: sp.Expr, domain: Domain) -> Sign | None:
 
 def _all_open(expr: sp.Expr, domain: Domain) -> bool:
     return all(r.discrete or not (r.low_closed or r.high_closed) for r in map(domain.__getitem__, expr.free_symbols))
-
-
-def decide(*a):
-    from symstat.calculus.conditions import decide
-
-    return decide(*a)

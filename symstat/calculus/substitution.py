@@ -31,7 +31,7 @@ INFINITE = (-sp.oo, sp.oo)
 
 
 def new_variable(span: Span, taken: frozenset[str], positive: bool) -> sp.Symbol:
-    name = unused_name("uvwyz" if positive else "zyuvw", taken | {span.x.name})
+    name = unused_name("uvwyz" if positive else "zyuvw", taken | {span.x.name} | {s.name for s in span.outer.symbols})
     return sp.Symbol(name, positive=True) if positive else sp.Symbol(name, real=True)
 
 
@@ -104,7 +104,12 @@ def centring(expr: sp.Expr, span: Span) -> sp.Expr | None:
         if inner.is_Add and span.holds_x(inner):
             constant, moving = inner.as_independent(x, as_Add=True)
             scale, core = moving.as_independent(x, as_Add=False)
-            if constant != 0 and core == x and (span.ends == INFINITE or -constant / scale in span.ends):
+            if (
+                constant != 0
+                and core == x
+                and span.low != 0
+                and (span.ends == INFINITE or -constant / scale in span.ends)
+            ):
                 return -x - constant / scale if -constant / scale == span.high else x + constant / scale
             if constant != 0 and core == sp.log(x) and span.ends == (ZERO, sp.oo):
                 return core + constant / scale

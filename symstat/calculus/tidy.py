@@ -1,9 +1,9 @@
 """The textbook's form of an expression: the shortest of a few that are equal on the domain."""
 
 import contextlib
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import sympy as sp
@@ -16,6 +16,7 @@ from symstat.calculus.rational import ONE, RationalForm, base_and_exponent, powe
 from symstat.calculus.signs import EMPTY, interior, weak_sign
 from symstat.core.domain import Domain
 
+_MOST_GROUPS, _LARGEST_TO_TIDY = 12, 150
 _UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
 
 
@@ -24,6 +25,11 @@ def tidy(expr: Any, domain: Domain = EMPTY) -> Any:
     if isinstance(expr, sp.MatrixBase):
         return expr.applyfunc(lambda entry: _tidy(entry, domain))
     return _tidy(sp.S(expr), domain)
+
+
+def shortened(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """Tidied, unless it is so long that multiplying out would be slow, and only lengthen it."""
+    return tidy(expr, domain) if size(expr) <= _LARGEST_TO_TIDY else expr
 
 
 @lru_cache(maxsize=8192)
@@ -46,6 +52,10 @@ def size(expr: sp.Basic) -> float:
     inner = sum(map(size, expr.args))
     if expr.is_Add or expr.is_Mul:
         return inner + len(expr.args) - 1 - (0.9 if expr.is_Mul and expr.args[0] is sp.S.NegativeOne else 0)
+    if isinstance(expr, sp.beta):
+        return inner + 3
+    if expr.is_Pow and expr.base.is_Add and expr.exp is sp.S.NegativeOne and any(map(_is_fraction, expr.base.args)):
+        return inner + 4
     return inner + (0.1 if expr.is_Pow and expr.exp is sp.S.NegativeOne else 1)
 
 
@@ -62,8 +72,16 @@ def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     writer = _Writer(form, domain, expr)
     product = product.factored()
     # Ties go to the factored form, and so does a near tie with a sum.
-    forms = [(writer.factored(product), 0.0), (writer.distributed(product), 0.5), (expr, 2.5 if expr.is_Add else 0.5)]
-    return min((pair for pair in forms if pair[0] is not None), key=lambda pair: size(pair[0]) + pair[1])[0]
+    forms = [(writer.factored(product), 0.0), *((form, 0.5) for form in writer.distributed(product))]
+    return min([*forms, (expr, 2.5 if expr.is_Add else 0.5)], key=lambda pair: size(pair[0]) + pair[1])[0]
+
+
+def _is_fraction(term: sp.Expr) -> bool:
+    return any(f.is_Pow and f.exp.is_Integer and f.exp < 0 for f in sp.Mul.make_args(term))
+
+
+def _is_logarithmic(base: sp.Expr) -> bool:
+    return base is sp.EulerGamma or isinstance(base, sp.log) or (isinstance(base, sp.polygamma) and base.args[0] == 0)
 
 
 def _is_undefined(expr: sp.Expr) -> bool:
@@ -75,6 +93,7 @@ class _Writer:
 
     def __init__(self, form: RationalForm, domain: Domain, original: sp.Expr) -> None:
         self.form, self.domain, self.original = form, domain, original
+        self._sums: dict[PolyElement, sp.Expr] = {}
 
     def factored(self, product: Product) -> sp.Expr:
         number, exponents = product.number, {}
@@ -90,41 +109,36 @@ class _Writer:
             number *= self._absorb_minus(exponents)
         return self._assembled(number, exponents)
 
-    def distributed(self, product: Product) -> sp.Expr | None:
+    def distributed(self, product: Product) -> Iterator[sp.Expr]:
         """As a sum with one term for each special function, if the numerator is such a sum."""
-        sums = [f for f, times in product.factors.items() if times == 1 and len(f) > 1]
-        longest = max(sums, key=len, default=None)
-        groups = self._groups(longest) if longest else []
-        if len(groups) < 2 or len(groups) > 8:
-            return None
-        outside = product * Product(factors={longest: -1})
-        return sp.Add(*(self.factored(group * outside) for group in groups))
+        longest = max((f for f, times in product.factors.items() if times == 1), key=len, default=None)
+        for groups in self._groupings(longest) if longest else ():
+            outside = product * Product(factors={longest: -1})
+            yield sp.Add(*(self.factored(group * outside) for group in groups))
 
-    def _groups(self, poly: PolyElement) -> list[Product]:
-        special = [i for i, degree in enumerate(poly.degrees()) if degree and not self.form.is_plain(i)]
-        groups = coefficients(poly, special)
-        if len(groups) == 1:
-            return []
-        gens = [poly.ring.gens[i] for i in special]
-        return [
-            product_of(part).factored() * Product(factors={g: k for g, k in zip(gens, powers, strict=True) if k})
-            for powers, part in groups.items()
-        ]
+    def _groupings(self, poly: PolyElement, also_by_symbols: bool = False) -> Iterator[list[Product]]:
+        """Ways to collect the terms by some of the generators, and factor each group."""
+        present = [i for i, degree in enumerate(poly.degrees()) if degree]
+        special = [i for i in present if not self.form.is_plain(i)]
+        # ψ, γ and logarithms come together in squares, which only show if those are left inside the groups.
+        apart = [i for i in special if not _is_logarithmic(self.form.keys[i][0])]
+        singles = [[i] for i in present[:4]] if also_by_symbols and len(poly) > 4 and not special else []
+        for indices in [special, *[apart] * (apart != special), *singles]:
+            groups = coefficients(poly, indices)
+            if 1 < len(groups) <= _MOST_GROUPS:
+                gens = [poly.ring.gens[i] for i in indices]
+                yield [
+                    product_of(part).factored()
+                    * Product(factors={g: k for g, k in zip(gens, powers, strict=True) if k})
+                    for powers, part in groups.items()
+                ]
 
     def _sum(self, poly: PolyElement) -> sp.Expr:
-        expanded = self.form.polynomial(poly)
-        if len(poly) < 3:
-            return expanded
-        forms = [expanded]
-        if 1 < len(groups := self._groups(poly)) < len(poly):
-            forms.append(sp.Add(*map(self.factored, groups)))
-        elif len(poly) > 4:
-            for index in islice((i for i, degree in enumerate(poly.degrees()) if degree), 4):
-                gen, parts = poly.ring.gens[index], coefficients(poly, [index]).items()
-                if len(parts) < len(poly):
-                    terms = (product_of(part).factored() * Product(factors={gen: 1}) ** k for (k,), part in parts)
-                    forms.append(sp.Add(*map(self.factored, terms)))
-        return min(forms, key=size)
+        if poly not in self._sums:
+            groupings = (g for g in self._groupings(poly, True) if len(g) < len(poly)) if len(poly) > 2 else ()
+            forms = [self.form.polynomial(poly), *(sp.Add(*map(self.factored, groups)) for groups in groupings)]
+            self._sums[poly] = min(forms, key=size)
+        return self._sums[poly]
 
     def _is_backwards(self, poly: PolyElement) -> bool:
         """1 − p rather than p − 1 for a probability, and otherwise the way round that it was written."""
@@ -156,12 +170,7 @@ class _Writer:
         shared: dict[sp.Expr, list[sp.Expr]] = {}
         factors = []
         for base, exponent in exponents.items():
-            if (
-                base is sp.E
-                or exponent.is_Rational
-                or not weak_sign(base, interior(self.domain))
-                and len(exponents) > 2
-            ):
+            if base is sp.E or exponent.is_Rational:
                 factors.append(power(base, exponent))
             elif -exponent in shared:
                 shared[-exponent].append(1 / base)

@@ -8,8 +8,8 @@ import sympy as sp
 
 from symstat.calculus.checking import points_where
 from symstat.calculus.derivative import derivative
-from symstat.calculus.matrices import inverse, shortened
-from symstat.calculus.tidy import is_zero, tidy
+from symstat.calculus.matrices import inverse
+from symstat.calculus.tidy import is_zero, shortened, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal, tilde, variance_of

@@ -77,7 +77,7 @@ def written_out(model: Declaration, g: sp.Expr) -> sp.Expr:
     """E[g(X)] as the integral or sum that defines it."""
     parts = []
     for piece in model.pieces:
-        value = sp.Mul(*(b**e for b, e in (g * piece.density).as_powers_dict().items()))
+        value = g * piece.density
         for over in reversed(piece.region):
             value = unevaluated(value, over, model.domain)
         parts.append(value)

@@ -13,7 +13,7 @@ from symstat.calculus.conditions import needed
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import determinant
 from symstat.calculus.signs import interior
-from symstat.calculus.terms import symbols_of
+from symstat.calculus.terms import polynomial, symbols_of
 from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
@@ -122,13 +122,18 @@ def _entry(model: Declaration, pair: Pair, by_curvature: bool, search: bool) -> 
     if not by_curvature:
         return unchecked(model, partial(_score_product, model, pair), model.domain, search)
     terms = [sp.Add.make_args(-_curvature(model, pair, piece)) for piece in model.pieces]
-    # What all pieces share and x is absent from needs no integral.
-    constant = sp.Add(
-        *(t for t in terms[0] if all(t in other for other in terms) and not symbols_of(t) & set(model.variables))
-    )
-    found = unchecked(model, lambda piece: -_curvature(model, pair, piece) - constant, model.domain, search)
-    value = constant + found.value
-    return replace(found, value=tidy(value, model.domain) if found.closed else value)
+    shared = [t for t in terms[0] if all(t in other for other in terms)]
+    outside = sp.Add(*(t for t in shared if not symbols_of(t) & set(model.variables)))
+    found = unchecked(model, lambda piece: -_curvature(model, pair, piece) - outside, model.domain, search)
+    if found.closed:
+        return replace(found, value=tidy(outside + found.value, model.domain))
+    # Leave under the integral sign only what will not close.
+    simple = sp.Add(*(t for t in shared if polynomial(t, model.x)))
+    known = unchecked(model, lambda _: simple, model.domain) if simple != outside else None
+    if known and known.closed and not known.conditions:
+        outside = known.value
+        found = unchecked(model, lambda piece: -_curvature(model, pair, piece) - simple, model.domain, search=False)
+    return replace(found, value=tidy(outside, model.domain) + found.value)
 
 
 def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: bool) -> Information:
@@ -140,7 +145,7 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
             return Information("nonexistent", None, (), partial(_with_infinite_variance, model, pair, found))
         if found.status in ("nonexistent", "undecided"):
             return Information("undecided", None, (), found.argument)
-    conditions = needed((c for found in entries.values() for c in found.conditions), interior(model.domain))
+    conditions = needed((c for part in (*moving, *entries.values()) for c in part.conditions), interior(model.domain))
     if conditions is None:
         return Information(
             "undecided", None, (), (say("No parameter value was shown to give every entry a finite value."),)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
-from symstat.calculus.asymptotics import limit
+from symstat.calculus.asymptotics import End, Unknown, limit
+from symstat.calculus.conditions import positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.kinks import CannotCut, cases
 from symstat.calculus.logs import log_of
@@ -28,6 +30,7 @@ class Knot:
     below: sp.Expr | None
     above: sp.Expr | None
     is_end: bool
+    conditions: tuple[sp.Basic, ...] = ()  # under which these are the limits
 
     @property
     def known(self) -> bool:
@@ -69,6 +72,7 @@ def moving_ranges(model: Declaration) -> list[Range]:
 def knots(model: Declaration) -> Iterator[Knot]:
     """For a continuous model whose pieces are smooth."""
     sides: dict[tuple[sp.Symbol, sp.Expr], dict[bool, sp.Expr | None]] = {}
+    conditions: list[sp.Basic] = []
     for piece in model.pieces:
         for r in piece.region:
             others = [o for o in piece.region if o is not r and r.symbol not in o.depends_on]
@@ -76,9 +80,26 @@ def knots(model: Declaration) -> Iterator[Knot]:
             for upper, end in enumerate(span.ends):
                 if symbols_of(end) & set(model.params):
                     value = limit(piece.density, span, bool(upper))
+                    if (
+                        value is None
+                        and (vanishes := End(span, bool(upper)).either_way(partial(_vanishing, piece.density)))
+                        is not None
+                    ):
+                        value = sp.S.Zero
+                        conditions.append(vanishes)
                     sides.setdefault((r.symbol, end), {})[bool(upper)] = value and tidy(value, interior(span.outer))
     for (variable, end), found in sides.items():
-        yield Knot(variable, end, found.get(True, sp.S.Zero), found.get(False, sp.S.Zero), len(found) == 1)
+        yield Knot(
+            variable, end, found.get(True, sp.S.Zero), found.get(False, sp.S.Zero), len(found) == 1, tuple(conditions)
+        )
+
+
+def _vanishing(density: sp.Expr, end: End) -> sp.Basic:
+    """The condition for a power of the distance from the end to tend to zero."""
+    order = end.lead(density)[1]
+    if order.exponent:
+        raise Unknown
+    return positive(-order.power)
 
 
 def is_continuous(knot: Knot, model: Declaration) -> bool:
