@@ -1,5 +1,6 @@
 """The bootstrap, of a fit or of any statistic."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from symstat.core.errors import DataError, SymstatError
 from symstat.fitting import covariance
 from symstat.fitting.arguments import seeded, whole
 from symstat.fitting.bootstrap_result import Bootstrap, Plan, Source
-from symstat.fitting.resampling import Statistic, require_counts, resampled
+from symstat.fitting.resampling import Statistic, require_counts, resampled, reweighted
 from symstat.fitting.runs import MOST_REPLICATES, run
 from symstat.fitting.statistic import SIZE, Formulas, Function, plain_sample
 from symstat.numerics.data import Sample
@@ -47,7 +48,11 @@ def of_fit(
     """Nonparametric unless asked, or unless an estimate is at an end of the support, where that is not valid."""
     model, maximum = fit.model, fit.found.maximum
     at_end = bool(fit.irregular.any())
-    source = _simulating(fit) if (at_end if parametric is None else parametric) else _resampling(fit.sample)
+    source = (
+        _simulating(fit)
+        if (at_end if parametric is None else parametric)
+        else _resampling(fit.sample, reweighted if statistic is None else resampled)
+    )
     if statistic is not None:
         if target is not None:
             raise SymstatError("give a target, which is a function of the parameters, or a statistic, but not both")
@@ -78,9 +83,9 @@ def of_fit(
     return _carried_out(plan, measured(fit.sample, fit.found), replicates, seed, jobs)
 
 
-def _resampling(sample: Sample) -> Source:
+def _resampling(sample: Sample, draw: Callable[..., Sample] = resampled) -> Source:
     require_counts(sample)
-    return Source(sample, partial(resampled, sample), sample.shape[-1], parametric=False)
+    return Source(sample, partial(draw, sample), sample.shape[-1], parametric=False)
 
 
 def _simulating(fit: "Fit") -> Source:

@@ -90,7 +90,7 @@ class Fit(Shown):
     @property
     def title(self) -> str:  # type: ignore[override]
         method = "maximum likelihood" if self.method == "mle" else "the method of moments"
-        return f"Fit of the {self.model.name + ' ' if self.model.name else ''}model by {method}"
+        return f"{self.model.name}: fit by {method}" if self.model.name else f"Fit by {method}"
 
     @property
     def method(self) -> str:

@@ -12,9 +12,9 @@ from symstat.core.notation import Table
 from symstat.core.step import Step, say
 from symstat.numerics.accurate import accurate
 from symstat.numerics.evaluate import evaluate
-from symstat.numerics.sampling import Tabulated
+from symstat.numerics.sampling import GridLaw
 from symstat.results.shown import Shown, cell, figure, p_cell
-from symstat.theory.distribution import cdf, survival
+from symstat.theory.distribution import cdf, real_argument, survival
 
 if TYPE_CHECKING:
     from symstat.fitting.fit import Fit
@@ -96,7 +96,7 @@ def goodness(fit: "Fit") -> Goodness:
     below, above = _tails(fit, x)
     atoms = any(piece.region[0].discrete for piece in fit.model.pieces)
     just_below = (
-        Tabulated(fit.model, fit.point).cdf(x - 1e-6 * np.diff(x, prepend=x[0] - 1).clip(max=1)) if atoms else below
+        GridLaw(fit.model, fit.point).cdf(x - 1e-6 * np.diff(x, prepend=x[0] - 1).clip(max=1)) if atoms else below
     )
     before = np.r_[0, after[:-1]]
     ks = float(max(np.abs(after - below).max(), np.abs(before - just_below).max()))
@@ -121,14 +121,14 @@ def empirical(fit: "Fit") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _tails(fit: "Fit", x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """F and 1 - F. Each has its own formula, since the other loses it where it is small."""
-    below = Tabulated(fit.model, fit.point).cdf(x)
+    below = GridLaw(fit.model, fit.point).cdf(x)
     tails = [below, 1 - below]
     for tail, theorem in zip(tails, (cdf, survival), strict=True):
         derived = theorem(fit.model)
         # An integral is worked afresh only where the grid, which is right to 1e-8, says too little.
         wanted = np.flatnonzero((tail < 1e-3) | (derived.status == "closed" and len(x) < 10_000))[:10_000]
         if derived.status in ("closed", "implicit") and len(wanted):
-            point = fit.point | {fit.model.x: x[wanted]}
+            point = fit.point | {real_argument(fit.model): x[wanted]}
             exact = accurate(derived.value, point)
             holds = np.all([np.broadcast_to(evaluate(c, point), exact.shape) for c in derived.conditions], axis=0)
             tail[wanted] = np.where(holds & (np.abs(exact - tail[wanted]) < 1e-3), exact, tail[wanted])
@@ -136,7 +136,7 @@ def _tails(fit: "Fit", x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _chi_square(fit: "Fit", x: np.ndarray, counts: np.ndarray) -> ChiSquare:
-    law = Tabulated(fit.model, fit.point)
+    law = GridLaw(fit.model, fit.point)
     values = np.unique(
         law.quantile(
             np.r_[np.geomspace(1e-7, 1e-3, 40), np.linspace(0, 1, 1001)[1:-1], 1 - np.geomspace(1e-3, 1e-7, 40)]

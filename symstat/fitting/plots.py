@@ -14,7 +14,7 @@ from symstat.core.printing.tables import inline_text
 from symstat.fitting.arguments import one_of
 from symstat.fitting.goodness import empirical, obstacle
 from symstat.fitting.profile import allowed_drop
-from symstat.numerics.sampling import Tabulated
+from symstat.numerics.sampling import GridLaw
 from symstat.results.figures import literal, saved
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _histogram(axes: Axes, fits: Mapping[str, "Fit"]) -> None:
         axes.step(np.r_[x[0], x], np.r_[1, 1 - after], where="post", color=_GREY)
         grid = np.linspace(x[0], x[-1], 400)
         for name, fit in fits.items():
-            axes.plot(grid, 1 - Tabulated(fit.model, fit.point).cdf(grid), label=literal(name))
+            axes.plot(grid, 1 - GridLaw(fit.model, fit.point).cdf(grid), label=literal(name))
         axes.set(ylabel="Survival", title="Kaplan–Meier and fitted survival", ylim=(0, 1.03))
         return
     # A heavy tail would squeeze everything else into one bar.
@@ -87,7 +87,7 @@ def _histogram(axes: Axes, fits: Mapping[str, "Fit"]) -> None:
     heights = np.histogram(x, edges, weights=counts)[0] / first.n / (1 if first.model.discrete else np.diff(edges))
     axes.bar(edges[:-1], heights, np.diff(edges), align="edge", color="0.85", edgecolor="white")
     for name, fit in fits.items():
-        law = Tabulated(fit.model, fit.point)
+        law = GridLaw(fit.model, fit.point)
         at = edges if first.model.discrete else np.linspace(edges[0], edges[-1], 400)
         height = np.diff(law.cdf(at)) / (1 if first.model.discrete else np.diff(at))
         axes.plot(
@@ -105,7 +105,7 @@ def _qq(axes: Axes, fits: Mapping[str, "Fit"]) -> None:
     levels = levels[levels <= after[-1]]
     observed = x[np.searchsorted(after, levels)]
     for fit in fits.values():
-        axes.plot(Tabulated(fit.model, fit.point).quantile(levels), observed, "o", markersize=3, alpha=0.7)
+        axes.plot(GridLaw(fit.model, fit.point).quantile(levels), observed, "o", markersize=3, alpha=0.7)
     axes.axline((x[0], x[0]), slope=1, color=_GREY, linewidth=1, zorder=0)
     axes.set(xlabel="Fitted quantile", ylabel="Sample quantile", title="Q–Q plot")
 

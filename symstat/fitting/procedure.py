@@ -14,7 +14,6 @@ from symstat.core.printing.steps import steps_text
 from symstat.fitting import covariance
 from symstat.likelihood.maximize import Maximum, examine, maximize
 from symstat.likelihood.maximum.limits import limits
-from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.mle import mle, profile
@@ -88,7 +87,7 @@ class Procedure:
     def _closed(self, sample: Sample) -> Maximum:
         values = self.values(sample)
         holds = reduce(np.logical_and, (evaluate(c, values, sample) for c in self.conditions), np.True_)
-        estimates = np.broadcast_to(accurate(self.formulas, values, sample), (*sample.shape[:-1], len(self.formulas)))
+        estimates = np.broadcast_to(evaluate(self.formulas, values, sample), (*sample.shape[:-1], len(self.formulas)))
         maximum = examine(self.model, sample, self.known, np.where(holds[..., None], estimates, np.nan), self.delicate)
         failed = np.isnan(maximum.loglik)
         if not failed.any():

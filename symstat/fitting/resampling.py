@@ -13,6 +13,7 @@ Statistic = Callable[[Sample], np.ndarray]
 
 _LEAVE_ONE_OUT = 1500  # rows; beyond, the jackknife leaves out random groups
 _GROUPS = 200
+_BLOCK = 16384  # values at a time, to stay in the cache
 
 
 def require_counts(sample: Sample) -> None:
@@ -29,6 +30,19 @@ def resampled(sample: Sample, count: int, rng: np.random.Generator) -> Sample:
         return Sample(sample.columns, counts.astype(float))
     rows = rng.integers(sample.shape[-1], size=(count, sample.shape[-1]))
     return Sample({s: column.take(rows) for s, column in sample.columns.items()})
+
+
+def reweighted(sample: Sample, count: int, rng: np.random.Generator) -> Sample:
+    """Resamples as counts of the original rows, so that a function of a row is computed once for them all."""
+    width = sample.shape[-1]
+    if sample.weights is not None:
+        return resampled(sample, count, rng)
+    counts = np.empty((count, width), dtype=np.int16)
+    for block in np.array_split(counts, min(count, counts.size // _BLOCK + 1)):
+        rows = rng.integers(width, size=block.shape)
+        rows += width * np.arange(len(block))[:, None]
+        block[:] = np.bincount(rows.ravel(), minlength=block.size).reshape(block.shape)
+    return Sample(sample.columns, counts)
 
 
 def acceleration(sample: Sample, statistic: Statistic) -> np.ndarray:

@@ -11,9 +11,10 @@ from symstat.core.declaration import Declaration
 from symstat.core.errors import DataError
 from symstat.likelihood.maximum import failures
 from symstat.likelihood.maximum.edges import at_ends, degenerate
+from symstat.likelihood.maximum.formulas import separates_by_expanding, touches_data
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
-from symstat.likelihood.maximum.objective import Objective, separates_by_expanding, touches_data
+from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.precise import refined
 from symstat.likelihood.maximum.replicates import Replicates, shape_of
 from symstat.likelihood.maximum.search import Search
@@ -97,11 +98,13 @@ def examine(
         inner = (low + rounding < theta) & (theta < high - rounding)
         free = inner & ~np.isin(np.arange(theta.shape[1]), rough)
         objective = Objective(data, separated=False)
-        peaks = climb(objective, space, owner, space.inside(owner, theta), free)
+        peaks = climb(objective, space, owner, space.inside(owner, theta), free, at_peak=True)
         delicate = _refine(space, peaks) if delicate or not shape else False
         # The curvature may be nil, as where the maximum is not unique, without the formula being wrong.
         peaks.root[~peaks.converged | (peaks.error > _USABLE)] = np.nan
-        peaks.theta = theta
+        # The climb mends a formula that lost digits. One that did not keeps its own last digit.
+        mended = peaks.converged[:, None] & free & (np.abs(peaks.theta - theta) > 1e-13 * np.abs(theta))
+        peaks.theta = np.where(mended, peaks.theta, theta)
         peaks.converged = allowed & np.isfinite(peaks.value) & ~degenerate(objective, space, theta, ~inner)
         return _maximum(space, peaks, shape, delicate)
 

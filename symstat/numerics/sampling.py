@@ -57,7 +57,7 @@ def sampler(model: Declaration, point: Mapping[sp.Symbol, Any]) -> Sampler:
     return sample
 
 
-class Tabulated:
+class GridLaw:
     """The law of a model's one variable at one point, on the grids that it is drawn from."""
 
     def __init__(self, model: Declaration, point: Mapping[sp.Symbol, float]) -> None:

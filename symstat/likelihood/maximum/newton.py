@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from symstat.likelihood.maximum.objective import Objective
+from symstat.likelihood.maximum.replicates import Replicates
 from symstat.likelihood.maximum.space import Space
 
 # A gain is twice the rise in mean log-likelihood that a full step promises. It has no units.
-_CONVERGED = 1e-18
 _NOISE = 1e-12
 _LEVEL = 1e-13
 _LONGEST = 3.0  # a step in the logarithm of the distance from an end
@@ -81,17 +81,26 @@ def floats(array: np.ndarray) -> np.ndarray:
 
 
 def climb(
-    objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, rivals: bool = False
+    objective: Objective,
+    space: Space,
+    owner: np.ndarray,
+    theta: np.ndarray,
+    free: np.ndarray,
+    *,
+    rivals: bool = False,
+    at_peak: bool = False,
 ) -> Peaks:
     """Go uphill from each row of `theta`, in the coordinates that are `free`.
 
-    A climb has converged only if the curvature has settled too, which it never does on the way to a supremum at infinity.
-    Rows of one replicate are `rivals` if only the best of them is wanted.
+    A climb has converged only once the curvature has settled too, which it never does on the way to a supremum at
+    infinity. That is not asked of points known to be `at_peak`. Rows of one replicate are `rivals` if only the best
+    of them is wanted.
     """
+    tolerance = objective.data.tolerance
     theta = theta.copy()
     here = _examine(objective, space, owner, theta, free)
     finite = np.isfinite(floats(here.value))
-    converged = finite & ~free.any(axis=1)
+    converged = finite & (~free.any(axis=1) | (at_peak & here.concave & (here.gain < 1e-18)))
     active = np.flatnonzero(finite & ~converged)
     length, levelled = np.ones(len(owner)), np.zeros(len(owner), dtype=int)
     heading = np.zeros(theta.shape)
@@ -110,7 +119,7 @@ def climb(
         steady = (
             here.concave[active] & there.concave & (np.abs(after - before) <= 0.05 * before) & (length[active] >= 1)
         )
-        done = steady & (longest < 1e-3) & ((there.gain < _CONVERGED) | ((gain < _NOISE) & (there.gain > gain / 4)))
+        done = steady & (longest < 0.2) & ((there.gain < tolerance) | ((gain < _NOISE) & (there.gain > gain / 4)))
         still_rising = floats((there.gradient * step).sum(axis=1)) > 0.3 * gain
 
         taken = active[better]
@@ -126,7 +135,7 @@ def climb(
         active = active[~done & (levelled[active] < 4) & (length[active] > 1e-13)]
         if iteration >= _PATIENCE and rivals:
             active = _hopeful(active, owner, here, converged)
-    root, error = _accuracy(space, owner, theta, free, here, objective.data.epsilon)
+    root, error = _accuracy(space, owner, theta, free, here, objective.data)
     theta = np.where(converged[:, None], space.move(owner, theta, here.step), theta)
     error = np.where(converged & (error >= 0), error, np.inf)
     return Peaks(owner, theta, free.copy(), floats(here.value), converged, root, error, here.gain, heading)
@@ -177,7 +186,7 @@ def pressing(objective: Objective, space: Space, peaks: Peaks, j: int, direction
 
 
 def _accuracy(
-    space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, here: _Local, epsilon: float
+    space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray, here: _Local, data: Replicates
 ) -> tuple[np.ndarray, np.ndarray]:
     """The root of the inverse information, and the relative error in the estimates."""
     jacobian = space.jacobian(owner, theta, free)
@@ -185,8 +194,8 @@ def _accuracy(
     spread = directions / np.sqrt(pivots)[:, None, :]
     root = jacobian @ spread
     # Rounding in the gradient moves the root of the score, and rounding in the Hessian spoils a small pivot.
-    shift = epsilon * np.abs(root) @ np.abs(spread).transpose(0, 2, 1) @ floats(here.noise)[:, :, None]
-    shift += np.abs(jacobian @ here.step[:, :, None]) * (here.gain >= _CONVERGED)[:, None, None]
+    shift = data.epsilon * np.abs(root) @ np.abs(spread).transpose(0, 2, 1) @ floats(here.noise)[:, :, None]
+    shift += np.abs(jacobian @ here.step[:, :, None]) * (here.gain >= data.tolerance)[:, None, None]
     size = np.abs(theta) + np.linalg.norm(root, axis=2) * ~space.limited + 1e-300
     conditioning = floats(here.curvature.diagonal(axis1=1, axis2=2)) / pivots
-    return root, np.maximum(shift[:, :, 0] / size, epsilon * conditioning / 100).max(axis=1)
+    return root, np.maximum(shift[:, :, 0] / size, data.epsilon * conditioning / 100).max(axis=1)

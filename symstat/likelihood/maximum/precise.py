@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.likelihood.maximum.formulas import touches_data
 from symstat.likelihood.maximum.newton import Peaks, climb
-from symstat.likelihood.maximum.objective import Objective, touches_data
+from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.replicates import Replicates, Values
 from symstat.likelihood.maximum.space import Space
 from symstat.numerics.precise import unrounded

@@ -25,11 +25,16 @@ class Replicates:
     dtype: type = float
     epsilon = float(np.finfo(float).eps)
 
-    def __init__(self, model: Declaration, columns: Values, weights: np.ndarray | None, known: Values) -> None:
+    def __init__(
+        self, model: Declaration, columns: Values, weights: np.ndarray | None, known: Values, is_part: bool = False
+    ) -> None:
+        self.is_part = is_part
         self.model, self.columns, self.weights, self.known = model, columns, weights, known
         self.count = max(len(a) for a in (*columns.values(), *known.values(), *([] if weights is None else [weights])))
         self.width = columns[model.x].shape[1]
-        self.size = np.broadcast_to(float(self.width) if weights is None else weights.sum(axis=1), self.count)
+        self.size = np.broadcast_to(
+            float(self.width) if weights is None else weights.sum(axis=1, dtype=float), self.count
+        )
         self.statistics: Values = {}
 
     @classmethod
@@ -38,13 +43,20 @@ class Replicates:
         leading = shape_of(sample, known)
 
         def flat(array: Any, *width: int) -> np.ndarray:
-            array = np.asarray(array, dtype=float)
-            shape = leading if array.ndim > len(width) else ()
-            return np.broadcast_to(array, shape + width).reshape(-1, *width)
+            array = np.asarray(array)
+            shape = (leading if array.ndim > len(width) else ()) + width
+            return (array if array.shape == shape else np.broadcast_to(array, shape)).reshape(-1, *width)
 
         columns = {s: flat(column, sample.shape[-1]) for s, column in sample.columns.items()}
         weights = None if sample.weights is None else flat(sample.weights, sample.shape[-1])
-        return cls(model, columns, weights, {s: flat(value) for s, value in given.items()})
+        return cls(model, columns, weights, {s: flat(value).astype(float) for s, value in given.items()})
+
+    @property
+    def tolerance(self) -> float:
+        """The gain at which a climb stops. Its estimates are then right to about that, and its errors to the root."""
+        if self.is_part:
+            return 1e-2 / self.width
+        return 1e-8 if self.count > 1 else 1e-18 if self.width < 10**5 else 1e-16
 
     @property
     def iterations(self) -> int:
@@ -72,7 +84,9 @@ class Replicates:
             return self
         chosen = np.random.default_rng(0).integers(self.width, size=width)
         weights = None if self.weights is None else self.weights[:, chosen]
-        return Replicates(self.model, {s: c[:, chosen] for s, c in self.columns.items()}, weights, self.known)
+        return Replicates(
+            self.model, {s: c[:, chosen] for s, c in self.columns.items()}, weights, self.known, is_part=True
+        )
 
     def tallied(self) -> "Replicates":
         """One sample of one variable, with each distinct value once."""

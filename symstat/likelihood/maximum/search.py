@@ -1,4 +1,4 @@
-"""The search for the highest peak: many starts, few observations first, and a list of values where nothing is smooth."""
+"""The search for the highest peak: many starts, few observations first, and lists where nothing is smooth."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -9,9 +9,10 @@ import sympy as sp
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.maximum import starts
 from symstat.likelihood.maximum.edges import settle
+from symstat.likelihood.maximum.formulas import touches_data
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
-from symstat.likelihood.maximum.objective import Objective, touches_data
+from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.replicates import Replicates
 from symstat.likelihood.maximum.space import TINY, Space
 
@@ -84,7 +85,7 @@ class Search:
         theta = first.copy()
         for objective in self.stages[:-1]:
             rows = np.flatnonzero(np.isfinite(theta).all(axis=1))
-            peaks = climb(objective, space, owner[rows], theta[rows], free[rows], rivals)
+            peaks = climb(objective, space, owner[rows], theta[rows], free[rows], rivals=rivals)
             theta[rows] = np.where(peaks.converged[:, None], peaks.theta, theta[rows])
             if rivals and self.data.count == 1:
                 theta[rows[_redundant(peaks, objective.data.width)]] = np.nan
@@ -93,7 +94,7 @@ class Search:
         )
         if not len(rows):
             rows = np.arange(count)
-        peaks = climb(self.objective, space, owner[rows], theta[rows], free[rows], rivals)
+        peaks = climb(self.objective, space, owner[rows], theta[rows], free[rows], rivals=rivals)
         peaks = settle(self.objective, space, peaks)
         if self.local and peaks.converged.any():
             peaks.value[~peaks.converged] = -np.inf
@@ -115,7 +116,8 @@ class Search:
             margin = 1e-12 * np.abs(values)
             humps = (values > padded[:, :-2] + margin) & (values >= padded[:, 2:] - margin)
             own = np.abs(points[:, j].reshape(-1, length) - peaks.theta[rows, j, None]).argmin(axis=1)
-            humps[np.arange(len(rows)), own] = False
+            valleys = np.cumsum((values < padded[:, :-2] - margin) & (values <= padded[:, 2:] + margin), axis=1)
+            humps &= valleys != valleys[np.arange(len(rows)), own, None]
             lowest = np.sort(np.where(humps, values, -np.inf), axis=1)[:, -min(8, length), None]
             row, place = np.nonzero(humps & (values >= lowest))
             if len(row):
@@ -205,10 +207,8 @@ def _or_lowest(values: np.ndarray) -> np.ndarray:
 
 def _redundant(peaks: Peaks, width: int) -> np.ndarray:
     """Climbs that reached the same peak as another, or that are lower by more than thinning the data can explain."""
-    order = np.argsort(-peaks.merit)
-    value = peaks.value[order]
-    drop = np.zeros(len(peaks), dtype=bool)
-    drop[order] = np.r_[False, -np.diff(value) < 1e-9 * (1 + np.abs(value[1:]))] | (
-        value < value[:1] - 8 / np.sqrt(width)
-    )
-    return drop
+    merit, se = peaks.merit, np.linalg.norm(peaks.root, axis=2) / np.sqrt(width)
+    near = (np.abs(peaks.theta[:, None] - peaks.theta) <= se / 2).all(axis=2) & peaks.converged
+    alike = near | ((np.abs(peaks.value[:, None] - peaks.value) < 1e-9) & ~peaks.converged[:, None])
+    rank = np.argsort(np.argsort(-merit))
+    return (alike & (rank < rank[:, None])).any(axis=1) | (merit < merit.max(initial=-np.inf) - 8 / np.sqrt(width))
