@@ -10,6 +10,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Point
 from symstat.core.errors import SymstatError
+from symstat.core.statistics import Indicator
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.sampling import draw
@@ -18,6 +19,7 @@ _DRAWS = 40_000
 _SMALL_SIZES = (5, 6, 9, 12, 19, 40)
 _LARGE_SIZE = 2000
 _STANDARD_ERRORS = 6  # a false alarm once in 500 million, for a mean that is normal
+_UNSEEN = 20  # an event that is due this often is missed as rarely
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,11 @@ def simulations(model: Declaration, conditions: Iterable[sp.Basic], large: bool 
             yield simulation
 
 
-def is_centred(differences: np.ndarray, scale: float = 0.0) -> bool | None:
+def is_centred(differences: np.ndarray, scale: float = 0.0, jumps: bool = False) -> bool | None:
     """Whether these could have mean zero. None if they cannot tell.
 
     Where a few values carry most of the sum of squares the tails are heavy, a standard error means little, and the
-    limit widens in step with their share.
+    limit widens in step with their share. With `jumps`, an event too rare to have been seen may add about one.
     """
     if np.isnan(differences).any():
         return False
@@ -89,10 +91,10 @@ def is_centred(differences: np.ndarray, scale: float = 0.0) -> bool | None:
     if abs(mean) <= 1e-9 * scale:
         return True
     squares = (differences - mean) ** 2
-    if differences.size == 1 or np.ptp(differences) <= 1e-12 * abs(mean):
+    if np.ptp(differences) <= 1e-12 * abs(mean):
         return False if differences.size == 1 else None
     share = squares.max() / squares.sum()
-    if abs(mean) > (_STANDARD_ERRORS + 150 * share) * np.sqrt(squares.sum()) / differences.size:
+    if abs(differences.sum()) > (_STANDARD_ERRORS + 150 * share) * np.sqrt(squares.sum()) + _UNSEEN * jumps:
         return False
     return True if share < 0.1 else None
 
@@ -112,7 +114,7 @@ def averages_to(model: Declaration, statistic: sp.Expr, value: sp.Expr, conditio
 
     def verdict(simulation: Simulation) -> bool | None:
         claimed = float(simulation(value))
-        return is_centred(simulation(statistic) - claimed, abs(claimed))
+        return is_centred(simulation(statistic) - claimed, abs(claimed), model.discrete or statistic.has(Indicator))
 
     return holds_up(map(verdict, simulations(model, conditions)))
 

@@ -9,24 +9,20 @@ from symstat.calculus.integrate import total as integrated
 from symstat.calculus.tidy import is_zero
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
-from symstat.core.domain import Domain, Range
-from symstat.core.notation import Notation, applied, chain, equal
-from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMean, SampleMin, SampleSum
+from symstat.core.domain import Range
+from symstat.core.notation import applied, chain
+from symstat.core.statistics import Indicator, Observation, SampleMean, SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Additive, Binomial, Counting, Gamma, NegativeBinomial, Normal, Poisson
+from symstat.estimators.extremes import given_extremes, threshold
 from symstat.estimators.forms import masked, neat, parts_of, shown
-from symstat.estimators.iid import mean_in_moments, moments_in, monomials
-from symstat.estimators.means import UNDECIDED
 from symstat.estimators.population import population_mean
 from symstat.estimators.reduction import new_variable
 from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.estimators.sum_reductions import explain_spread, explain_total, spread_of, total_of
 from symstat.estimators.terms import coordinates, exponential, holds, terms_of
+from symstat.estimators.totals import UNDECIDED
 from symstat.likelihood.decomposition import decompose
-
-
-def given(inside: sp.Basic, *statistics: sp.Basic) -> Notation:
-    return Notation(r"\operatorname{E}\left[#0\,\middle|\,#1\right]", "E[#0 | #1]", inside, statistics, random=True)
 
 
 def one_sum(model: Declaration) -> TermLaw | None:
@@ -117,7 +113,7 @@ def given_mean_and_spread(model: Declaration, statistic: sp.Expr) -> Total:
         return UNDECIDED
     mean, spread, value = total_of(model, each).statistic, spread_of(model, each).statistic, sp.S.Zero
     for part, coefficient in terms_of(g, model.variables).items():
-        cut = _threshold(model, part)
+        cut = threshold(model, part)
         if part != 1 and (cut is None or each.standard.diff(model.x).is_positive is not True):
             return UNDECIDED
         below = sp.S.One
@@ -131,66 +127,13 @@ def given_mean_and_spread(model: Declaration, statistic: sp.Expr) -> Total:
     return Total("closed", value, (n >= 3,), lambda: (*explain_spread(model, each), sphere))
 
 
-def _threshold(model: Declaration, g: sp.Expr) -> tuple[sp.Expr, bool] | None:
-    """(c, True) for the indicator of x < c, and (c, False) for that of x > c."""
-    if not isinstance(g, Indicator) or not isinstance(g.condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
-        return None
-    gap = g.condition.gts - g.condition.lts
-    slope = gap.diff(model.x)
-    return (-gap.xreplace({model.x: 0}) / slope, bool(slope < 0)) if slope.is_number and slope != 0 else None
-
-
 def given_the_ends(model: Declaration, statistic: sp.Expr) -> Total:
-    """Given the extremes, the other observations are independent, with the base density cut off at them."""
-    parts, x = decompose(model), model.x
-    ends = parts.ends
-    if parts.terms or parts.rest != 0 or not ends or any(end.term != x for end in ends) or model.discrete:
+    """Where the parameters only move the ends of the support."""
+    parts = decompose(model)
+    if parts.terms or parts.rest != 0 or len(model.pieces) > 1 or {end.term for end in parts.ends} != {model.x}:
         return UNDECIDED
-    if len(model.pieces) > 1 or monomials(statistic, others=True) is None:
-        return UNDECIDED
-    support, others = model.pieces[0].region[0], model.size - len(ends)
-    points = {end.statistic: model.fresh(*("bv" if end.upper else "au"), **x.assumptions0) for end in ends}
-    low, high = points.get(SampleMin(x), support.low), points.get(SampleMax(x), support.high)
-    ranges = [
-        Range(p, low if p == high else support.low, support.high)
-        for p in sorted(points.values(), key=lambda p: p == high)
-    ]
-    domain = model.domain.including(*ranges)
-    inner = {s: s + sp.Add(*(s.term.xreplace({x: p}) for p in points.values())) for s in statistic.atoms(SampleSum)}
-    found = mean_in_moments(statistic.xreplace(inner | points), others)
-    if found is None:
-        return UNDECIDED
-    base, between = exponential(parts_of(model, parts.c), [x]), Range(x, low, high)
-    mass = integrated(base, between, domain)
-    totals = {m: _cut_integral(model, m.function, base, between, domain) for m in moments_in(found[0])}
-    if not mass.closed or not all(total.closed for total in totals.values()):
-        return UNDECIDED
-    means = {m: neat(total.value / mass.value, model, list(points.values())) for m, total in totals.items()}
-    value = neat(found[0].xreplace(means), model, list(points.values()))
-    back = {p: s for s, p in points.items()}
-    step = say(
-        "Given {t}, the other {k} observations are independent, with the density cut off there. For each of them,",
-        *(equal(given(m.function, *points), mean.xreplace(back)) for m, mean in means.items()),
-        t=tuple(points),
-        k=others,
-        random=True,
-    )
-    conditions = (model.size >= len(ends), *(c for total in totals.values() for c in total.conditions))
-    return Total("closed", value.xreplace(back), conditions, [step])
-
-
-def _cut_integral(model: Declaration, g: sp.Expr, base: sp.Expr, between: Range, domain: Domain) -> Total:
-    """∫ g·base over the range. A threshold may fall on either side of a random end, so it is clamped."""
-    cut = _threshold(model, g)
-    if cut is None:
-        return integrated(g * base, between, domain)
-    edge = sp.Dummy(**model.x.assumptions0)
-    part = replace(between, high=edge) if cut[1] else replace(between, low=edge)
-    found = integrated(base, part, domain.including(replace(between, symbol=edge)))
-    clamped = cut[0]
-    for end, clamp in ((between.low, sp.Max), (between.high, sp.Min)):
-        clamped = clamped if end.is_infinite else clamp(clamped, end)
-    return replace(found, value=found.value.xreplace({edge: clamped}))
+    base = exponential(parts_of(model, parts.c), model.variables)
+    return given_extremes(model, statistic, [end.statistic for end in parts.ends], base)
 
 
 def by_an_event(model: Declaration, target: sp.Expr) -> Total:

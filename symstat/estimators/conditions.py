@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import sympy as sp
 
-from symstat.calculus.conditions import needed
+from symstat.calculus.conditions import assuming, needed
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Observation
+from symstat.numerics.evaluate import evaluate
 
-_SIZES = range(40, 0, -1)
+_SIZES = np.arange(1.0, 200)
 
 
 def defined_for(model: Declaration, *expressions: sp.Basic) -> list[sp.Basic]:
@@ -21,16 +23,23 @@ def defined_for(model: Declaration, *expressions: sp.Basic) -> list[sp.Basic]:
     return found
 
 
+def _bounds_the_size(model: Declaration, condition: sp.Basic) -> bool:
+    n = model.size
+    return condition.free_symbols == {n} and not condition.has(sp.Mod) and bool(evaluate(condition, {n: _SIZES[-1]}))
+
+
+def least_size(model: Declaration, conditions: Iterable[sp.Basic]) -> int:
+    """The n from which on the conditions that bound it hold."""
+    failures = [_SIZES[~evaluate(c, {model.size: _SIZES})] for c in map(sp.S, conditions) if _bounds_the_size(model, c)]
+    return 1 + int(np.concatenate([[0], *failures]).max())
+
+
 def merged(model: Declaration, conditions: Iterable[sp.Basic]) -> tuple[sp.Basic, ...] | None:
     """Those that the declaration does not imply, with the bounds on n as one. None if they cannot hold."""
-    n, least, others = model.size, 1, []
-    for condition in dict.fromkeys(map(sp.S, conditions)):
-        if condition == sp.false:
-            return None
-        if condition.free_symbols == {n} and not condition.has(sp.Mod) and condition.subs(n, _SIZES[0]):
-            least = max(least, 1 + next((k for k in _SIZES if not condition.xreplace({n: sp.Integer(k)})), 0))
-        elif condition != sp.true:
-            others.append(condition)
-    parities = tuple(c for c in others if c.has(sp.Mod))
-    rest = needed([c for c in others if c not in parities], model.domain)
-    return None if rest is None else (*((sp.Ge(n, least),) if least > 1 else ()), *parities, *rest)
+    conditions = list(dict.fromkeys(map(sp.S, conditions)))
+    least, parities = least_size(model, conditions), [c for c in conditions if c.has(sp.Mod)]
+    size = (sp.Ge(model.size, least),) if least > 1 else ()
+    rest = needed(
+        [c for c in conditions if c not in parities and not _bounds_the_size(model, c)], assuming(model.domain, *size)
+    )
+    return None if rest is None else (*size, *parities, *rest)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from symstat.calculus.signs import is_nonnegative, is_positive
-from symstat.calculus.tidy import is_zero, tidy
+from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import chain
 from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means
 from symstat.core.step import Step, say
 from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.limits import in_large_samples, limit_at
-from symstat.estimators.order_reductions import on_own_scale, quantile_function
+from symstat.estimators.order_reductions import centre_of_symmetry, on_own_scale, quantile_function
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import collected
 from symstat.likelihood.averages import statistics_in
@@ -113,13 +113,8 @@ def _median(model: Declaration) -> sp.Expr | None:
     """The centre of symmetry if there is one, and otherwise the quantile at one half."""
     if model.discrete or len(model.pieces) > 1:
         return None
-    (piece,), x = model.pieces, model.x
-    support = piece.region[0]
-    whole = support.low.is_infinite and support.high.is_infinite
-    for centre in (*model.params, *model.known, sp.S.Zero) if whole else [(support.low + support.high) / 2]:
-        mirrored = piece.density.xreplace({x: 2 * centre - x})
-        if not centre.is_infinite and is_zero(piece.density - mirrored, support_domain(model)):
-            return sp.expand(centre)
+    if (centre := centre_of_symmetry(model)) is not None:
+        return centre
     inverse = quantile_function(model)
     return None if inverse is None else tidy(inverse(sp.S.Half), model.domain)
 

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
-from symstat.core.notation import applied, chain, covariance_of, equal, variance_of
+from symstat.core.notation import applied, chain, covariance_of, equal, expected, variance_of
 from symstat.core.statistics import SampleMax, SampleMean, SampleMin
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Normal
@@ -16,9 +16,9 @@ from symstat.estimators.consistency import consistent
 from symstat.estimators.convergence import Influence, Limit, in_means, influence_of, limit_of
 from symstat.estimators.forms import masked, neat
 from symstat.estimators.limits import in_large_samples
-from symstat.estimators.means import combined
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import terms_of
+from symstat.estimators.totals import combined
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
@@ -52,6 +52,12 @@ def variance_of_influence(model: Declaration, influence: Influence) -> Total:
     value = sp.Add(*((1 if g == h else 2) * terms[g] * terms[h] * c for (g, h), c in covariances.items()))
     shown = [equal(variance_of(g) if g == h else covariance_of(g, h), c) for (g, h), c in covariances.items()]
     return combined(neat(value, model), list(means.values()), [say("For one observation,", *shown)] if shown else [])
+
+
+def _first_order(model: Declaration, influence: Influence) -> sp.Expr:
+    """Each slope, times a sample mean's distance from its limit."""
+    terms = terms_of(influence.function, model.variables)
+    return sp.Add(*(sp.Mul(c, SampleMean(g) - expected(g), evaluate=c == 1) for g, c in terms.items() if g != 1))
 
 
 def _drifts(model: Declaration, statistic: sp.Expr, limit: Limit) -> bool:
@@ -101,8 +107,8 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
             yield say("The median is off by the share of the sample below it, less one half, over the density there.")
         if influence.function != 0:
             yield say(
-                "Expand {w} to first order about the limit. Apart from a constant, it is a mean of independent terms:",
-                chain(w, "approx", linear),
+                "Expand {w} to first order about the limit:",
+                chain(w - target, "approx", _first_order(model, influence)),
                 w=w,
                 random=True,
             )

@@ -13,7 +13,7 @@ from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.forms import neat
 from symstat.estimators.limits import limit_at
-from symstat.estimators.means import UNDECIDED
+from symstat.estimators.totals import UNDECIDED
 from symstat.estimators.truncation import Truncation
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 
 from symstat.calculus.logs import log_of, split_logs
-from symstat.calculus.signs import is_positive, sign
+from symstat.calculus.signs import is_nonnegative, is_positive, sign
 from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
@@ -19,7 +19,7 @@ from symstat.core.statistics import (
     SampleSum,
     observed_in,
 )
-from symstat.estimators.terms import apart, terms_of
+from symstat.estimators.terms import apart, holds, terms_of
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
@@ -49,7 +49,7 @@ def in_sums(model: Declaration, e: sp.Basic) -> sp.Basic:
         return _summed(model, term) / (model.size if isinstance(e, SampleMean) else 1)
     if statistics_in(term):
         return e.func(term, *e.args[1:])
-    if isinstance(e, SampleProduct) and is_positive(term, domain):
+    if isinstance(e, SampleProduct) and (is_positive if model.discrete else is_nonnegative)(term, domain):
         return sp.exp(_summed(model, log_of(term, domain)))
     if type(e) in _OPPOSITE and observed_in(term) == {model.x} and term != model.x and len(model.pieces) == 1:
         return _outside(model, e)
@@ -100,15 +100,27 @@ def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
     """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
+    if e.has(sp.Piecewise) and isinstance(cases := sp.piecewise_fold(e), sp.Piecewise):
+        return sp.Piecewise(*((neat(value, model, by), where) for value, where in cases.args))
     if e.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan, sp.binomial) or not e.has(sp.Add):
         return e
     expression, meaning = masked(e)
-    forms = [tidy(expression, model.domain)]
+    roots = {p: _root(p, model) for p in expression.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2}
+    forms = [tidy(expression.xreplace(roots), model.domain)]
     for symbols in (by or meaning or model.params, model.size.free_symbols) if forms[0].has(sp.Add) else ():
         forms.append(sp.Add(*(tidy(c, model.domain) * part for part, c in terms_of(forms[0], symbols).items())))
     forms += [harmonic for form in forms for harmonic in _with_harmonic_numbers(form, model)]
     # An estimator reads best with each statistic written once.
     return min(forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning))).xreplace(meaning)
+
+
+def _root(power: sp.Pow, model: Declaration) -> sp.Expr:
+    """A square root, taken if it is that of a perfect square, as where a moment estimator solves a quadratic."""
+    if not power.base.has(sp.Add) or not holds(power.base, model.params):
+        return power
+    square = sp.factor(power.base)
+    root = sp.Mul(*(abs(base) ** (k / 2) for base, k in (f.as_base_exp() for f in sp.Mul.make_args(square))))
+    return root**power.exp.p if all(p.exp.is_Integer for p in root.atoms(sp.Pow) if p.base.has(sp.Add)) else power
 
 
 def _with_harmonic_numbers(e: sp.Expr, model: Declaration) -> Iterator[sp.Expr]:

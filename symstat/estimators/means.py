@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import sympy as sp
 
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
-from symstat.core.domain import Range
 from symstat.core.notation import equal, expected
-from symstat.core.statistics import Observation, SampleMedian, SampleSum
-from symstat.core.step import Argument, Step, say, steps_of
+from symstat.core.statistics import Observation, SampleMax, SampleMin, SampleSum
+from symstat.core.step import Step, say, steps_of
 from symstat.core.symbols import Observed
+from symstat.estimators.extremes import given_extremes
 from symstat.estimators.forms import in_sums, masked, neat, parts_of
 from symstat.estimators.iid import Moment, mean_in_moments, moments_in, symmetrised
-from symstat.estimators.order_reductions import Ranked, in_ranks, on_own_scale, order_reductions
+from symstat.estimators.invariant_means import by_deviations, by_homogeneity
+from symstat.estimators.order_means import mean_by_order
+from symstat.estimators.order_reductions import on_own_scale
 from symstat.estimators.population import population_mean
-from symstat.estimators.reduction import Reduction, together
+from symstat.estimators.reduced_means import over
 from symstat.estimators.sum_reductions import sum_reductions
-from symstat.estimators.terms import holds, terms_of
+from symstat.estimators.terms import terms_of
+from symstat.estimators.totals import UNDECIDED, best_of, combined
 from symstat.likelihood.averages import statistics_in
-from symstat.theory.expectation import expectation, worked
-
-UNDECIDED = Total("undecided", sp.nan)
-_BEST_FIRST = ("closed", "nonexistent", "implicit", "undecided")
+from symstat.theory.expectation import expectation
 
 
 @remembered
@@ -34,15 +33,6 @@ def mean_of(model: Declaration, statistic: sp.Expr) -> Total:
     if not statistics_in(statistic):
         return Total("closed", statistic)
     return best_of(_attempts(model, statistic))
-
-
-def best_of(attempts: Iterator[Total]) -> Total:
-    best = UNDECIDED
-    for total in attempts:
-        if total.status in _BEST_FIRST[:2]:
-            return total
-        best = min(best, total, key=lambda t: _BEST_FIRST.index(t.status))
-    return best
 
 
 def _attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
@@ -55,7 +45,10 @@ def _attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
         yield over(model, reduction)
     yield _by_parts(model, statistic)
     if scaled := on_own_scale(model, statistic):
-        yield _by_order(*scaled)
+        yield mean_by_order(*scaled)
+    yield _given_extremes(model, statistic)
+    yield by_homogeneity(model, statistic, mean_of)
+    yield by_deviations(model, statistic)
     yield _by_symmetry(model, statistic)
     yield _by_few_observations(model, statistic)
 
@@ -99,11 +92,6 @@ def _is_linear(statistic: sp.Expr) -> bool:
     return all(part == 1 or part in meaning for part in terms_of(expression, meaning))
 
 
-def combined(value: sp.Expr, parts: list[Total], argument: Argument) -> Total:
-    status = "implicit" if value.has(sp.Integral, sp.Sum) and not all(p.closed for p in parts) else "closed"
-    return Total(status, value, tuple(c for p in parts for c in p.conditions), argument)
-
-
 def _infinite(model: Declaration, statistic: sp.Expr, infinite: list[Moment], totals: dict[Moment, Total]) -> Total:
     """Hold all but one observation fixed. If what is left has no mean, nor has the statistic."""
     expression, meaning = masked(statistic)
@@ -124,56 +112,6 @@ def _infinite(model: Declaration, statistic: sp.Expr, infinite: list[Moment], to
         return UNDECIDED
     opening = say("With the other observations held fixed, a mean would need {m} to exist.", m=culprit)
     return Total("nonexistent", sp.nan, (), lambda: (opening, *steps_of(total.argument)))
-
-
-def over(model: Declaration, reduction: Reduction) -> Total:
-    """The mean of a reduced statistic."""
-    laws, expression = reduction.laws, reduction.expression
-    if len(laws) > 1:
-        total = _independent(model, reduction)
-    else:
-        total = _under(laws[0], expression) if laws else Total("closed", expression)
-    return replace(
-        total,
-        value=neat(total.value, model),
-        conditions=(*total.conditions, model.size >= reduction.least),
-        argument=lambda: (*steps_of(reduction.argument), *steps_of(total.argument)),
-    )
-
-
-def _under(law: Declaration, function: sp.Expr) -> Total:
-    support = law.pieces[0].region[0]
-    for end in (support.low, support.high) if law.discrete else ():
-        if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo, sp.nan):
-            why = "With positive probability {event}, and there {g} has no finite value."
-            return Total("nonexistent", sp.nan, (), [say(why, event=equal(law.x, end), g=function, random=True)])
-    found = expectation(law, function)
-    return replace(found, argument=partial(worked, law, function, expected(function), found, result=False))
-
-
-def _independent(model: Declaration, reduction: Reduction) -> Total:
-    """The mean of a product of functions of independent variables is the product of their means."""
-    joint = together(reduction.laws)
-    factors: dict[sp.Expr, Total] = {}
-    products = []
-    for part, coefficient in terms_of(parts_of(joint, reduction.expression), joint.variables).items():
-        each = {law: sp.Mul(*(f for f in sp.Mul.make_args(part) if holds(f, law.variables))) for law in reduction.laws}
-        if sp.Mul(*each.values()) != part:
-            return expectation(joint, reduction.expression)
-        used = {expected(g): _under(law, g) for law, g in each.items() if g != 1}
-        factors |= used
-        products.append((coefficient, list(used)))
-    formula = sp.Add(*(sp.Mul(c, *means) for c, means in products))
-    opening = say("By independence,", equal(expected(reduction.expression), formula))
-    unknown = [means for _, means in products if any(factors[m].status in ("nonexistent", "undecided") for m in means)]
-    if unknown:
-        infinite = [factors[m] for m in unknown[0] if factors[m].status == "nonexistent"]
-        alone = len(unknown) == 1 and infinite
-        return replace(infinite[0], argument=lambda: (opening, *steps_of(infinite[0].argument))) if alone else UNDECIDED
-    value = formula.xreplace({m: total.value for m, total in factors.items()})
-    return combined(
-        value, list(factors.values()), lambda: (opening, say("Here", *(equal(m, t.value) for m, t in factors.items())))
-    )
 
 
 def _by_parts(model: Declaration, statistic: sp.Expr) -> Total:
@@ -202,47 +140,17 @@ def _by_parts(model: Declaration, statistic: sp.Expr) -> Total:
     return combined(value, list(parts.values()), argument)
 
 
-def _by_order(model: Declaration, statistic: sp.Expr) -> Total:
-    n = model.size
-    if not statistic.has(SampleMedian):
-        return _by_ranks(model, in_ranks(model, statistic))
-    if not n.is_Symbol:
-        return _by_ranks(model, in_ranks(model, statistic, ((n + 1) / 2,) if n % 2 else (n / 2, n / 2 + 1)))
-    odd, even = _with_parity(model, statistic, 1), None
-    if odd.status in ("closed", "nonexistent"):
-        even = _with_parity(model, statistic, 0)
-    if even is None or not even.closed or not odd.closed:
-        whole = even is not None and even.status == odd.status
-        return odd if whole else replace(odd, conditions=(*odd.conditions, sp.Eq(sp.Mod(n, 2), 1)))
-    same = sp.factor(odd.value - even.value) == 0
-    value = odd.value if same else sp.Piecewise((odd.value, sp.Eq(sp.Mod(n, 2), 1)), (even.value, True))
-    conditions = [c for c in (*odd.conditions, *even.conditions) if c not in (n >= 2, n >= 3, n >= 4)]
-    return Total("closed", value, tuple(conditions), lambda: (*steps_of(odd.argument), *steps_of(even.argument)))
-
-
-def _with_parity(model: Declaration, statistic: sp.Expr, remainder: int) -> Total:
-    n, k = model.size, model.fresh("k", "m", "j", positive=True, integer=True)
-    size = 2 * k - remainder
-    halved = replace(model, size=size, known_ranges=(Range.lattice(k, 1), *model.known_ranges))
-    ranked = in_ranks(halved, statistic.xreplace({n: size}), (k,) if remainder else (k, k + 1))
-    total, back = _by_ranks(halved, ranked), {k: (n + remainder) / 2}
-    opening = say(
-        "For {n} the median is {m}.",
-        n=equal(n, size),
-        m=in_ranks(halved, SampleMedian(model.x), (k,) if remainder else (k, k + 1)),
-        random=True,
-    )
-    return replace(
-        total,
-        value=neat(total.value.xreplace(back), model),
-        conditions=tuple(sp.S(c).xreplace(back) for c in total.conditions),
-        argument=lambda: (opening, *steps_of(total.argument)),
-    )
-
-
-def _by_ranks(model: Declaration, statistic: sp.Expr) -> Total:
-    assert statistic.has(Ranked)
-    return best_of(over(model, reduction) for reduction in order_reductions(model, statistic))
+def _given_extremes(model: Declaration, statistic: sp.Expr) -> Total:
+    """A polynomial in sums, with extremes in its coefficients: average first with the extremes held fixed."""
+    extremes = [s for s in statistics_in(statistic) if s in (SampleMin(model.x), SampleMax(model.x))]
+    if not extremes or len(model.pieces) > 1 or not statistic.has(SampleSum):
+        return UNDECIDED
+    inner = given_extremes(model, statistic, extremes, model.pieces[0].density)
+    outer = mean_of(model, inner.value) if inner.closed else UNDECIDED
+    if outer.status not in ("closed", "implicit"):
+        return UNDECIDED
+    bridge = say("So", equal(expected(statistic), expected(inner.value)))
+    return combined(outer.value, [inner, outer], lambda: (*steps_of(inner.argument), bridge, *steps_of(outer.argument)))
 
 
 def _by_symmetry(model: Declaration, statistic: sp.Expr) -> Total:

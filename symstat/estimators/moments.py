@@ -13,9 +13,10 @@ from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import averages_to
 from symstat.estimators.conditions import defined_for, merged
 from symstat.estimators.forms import in_sums, masked, neat
-from symstat.estimators.means import UNDECIDED, combined, mean_of
+from symstat.estimators.means import mean_of
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import terms_of
+from symstat.estimators.totals import UNDECIDED, combined
 from symstat.estimators.wording import FAILED_CHECK, concluded, estimator_name, introduce
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_size

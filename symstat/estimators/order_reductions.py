@@ -6,7 +6,8 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.calculus.tidy import tidy
+from symstat.calculus.logs import positive_factors
+from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
@@ -17,6 +18,8 @@ from symstat.estimators.forms import parts_of
 from symstat.estimators.reduction import Reduction, declared, new_variable, together
 from symstat.estimators.terms import collected, holds, terms_of
 from symstat.likelihood.averages import statistics_in
+from symstat.likelihood.decomposition import log_density
+from symstat.likelihood.support import support_domain
 from symstat.theory.cumulative import Cumulative, cumulative, is_open
 from symstat.theory.quantile import quantile
 from symstat.theory.transform import transform
@@ -45,6 +48,21 @@ def quantile_function(model: Declaration) -> sp.Lambda | None:
     if found is None or found.status != "closed":
         return None
     return sp.Lambda(found.inputs.symbols[-1], found.value)
+
+
+@remembered
+def centre_of_symmetry(model: Declaration) -> sp.Expr | None:
+    """The middle of a bounded support, or else a constant of the model, if the density is symmetric about it."""
+    if len(model.pieces) > 1:
+        return None
+    (piece,), x = model.pieces, model.x
+    low, high = piece.region[0].low, piece.region[0].high
+    if (low == -sp.oo) != (high == sp.oo):
+        return None
+    for centre in (*model.params, *model.known, sp.S.Zero) if low.is_infinite else [sp.expand((low + high) / 2)]:
+        if is_zero(log_density(model) - log_density(model).xreplace({x: 2 * centre - x}), support_domain(model)):
+            return centre
+    return None
 
 
 def on_own_scale(model: Declaration, statistic: sp.Expr) -> tuple[Declaration, sp.Expr] | None:
@@ -94,18 +112,23 @@ def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumula
     ys = [new_variable(model, *names, **x.assumptions0) for names in (("y", "u"), ("z", "v"))[: len(ranked)]]
     ranks, first, last = [r.args[1] for r in ranked], {x: ys[0]}, {x: ys[-1]}
     region = [replace(support, symbol=ys[0]), *(replace(support, symbol=y, low=ys[0]) for y in ys[1:])]
+
+    def raised(chance: sp.Expr, k: sp.Expr) -> sp.Expr:
+        factors = positive_factors(chance, model.domain.including(support, *region), False)
+        return sp.Mul(*(base ** (exponent * k) for base, exponent in factors))
+
     if model.discrete:
         if ranks[0] not in (1, n):
             return
         before = {x: ys[0] - support.step}
         tail, sign = (below, 1) if ranks[0] == n else (above, -1)
-        density = sign * (tail.xreplace(first) ** n - tail.xreplace(before) ** n)
+        density = sign * (raised(tail, n).xreplace(first) - raised(tail, n).xreplace(before))
     else:
         counts = [ranks[0] - 1, *(s - ranks[0] - 1 for s in ranks[1:]), n - ranks[-1]]
         between = [sp.factor_terms(below.xreplace(last) - below.xreplace(first))] * (len(ranks) - 1)
         chances = [below.xreplace(first), *between, above.xreplace(last)]
         ways = tidy(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
-        factors = (sp.expand_power_base(p**k, deep=False) for p, k in zip(chances, counts, strict=True))
+        factors = map(raised, chances, counts)
         density = sp.powsimp(sp.Mul(ways, *factors, *(on.density.xreplace({x: y}) for y in ys)), combine="exp")
     law = declared(model, region, density, len(ranks))
 

@@ -16,7 +16,6 @@ from symstat.estimators.checks import Simulation, holds_up, is_centred, simulati
 from symstat.estimators.completeness import is_function_of_sufficient, sufficient_statistics, why_complete
 from symstat.estimators.conditioning import (
     explain_conditional,
-    given,
     given_a_sum,
     given_mean_and_spread,
     given_the_ends,
@@ -25,12 +24,13 @@ from symstat.estimators.conditioning import (
 from symstat.estimators.conditions import defined_for, merged
 from symstat.estimators.forms import in_sums, neat, shown
 from symstat.estimators.iid import symmetrised
-from symstat.estimators.means import UNDECIDED, best_of, mean_of
+from symstat.estimators.means import mean_of
 from symstat.estimators.moments import checked_variance
 from symstat.estimators.sum_reductions import explain_total
 from symstat.estimators.terms import holds
+from symstat.estimators.totals import UNDECIDED, best_of
 from symstat.estimators.unbiased import unbiased
-from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce, listed
+from symstat.estimators.wording import FAILED_CHECK, estimator_name, given, introduce, listed
 from symstat.likelihood.averages import for_size
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
@@ -90,7 +90,7 @@ def _is_a_projection(statistic: sp.Expr, improved: sp.Expr, simulation: Simulati
     new = simulation(improved)
     lost = simulation(statistic) - new
     scale, middle = float(np.abs(new).mean()), np.median(new)
-    verdicts = [is_centred(lost * side, scale) for side in (new <= middle, new > middle)]
+    verdicts = [is_centred(lost * side, scale, jumps=True) for side in (new <= middle, new > middle)]
     return False if False in verdicts else verdicts[0]
 
 

@@ -11,13 +11,12 @@ from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.notation import applied, equal, expected
-from symstat.core.statistics import SampleMean
+from symstat.core.statistics import Indicator, SampleMean, SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Binomial, Gamma, InverseGaussian, NegativeBinomial, Normal, Poisson
 from symstat.estimators.end_points import above_the_floor, at_one_end, at_two_ends
 from symstat.estimators.forms import neat, shown
-from symstat.estimators.inversion import Problem, explain_inversion, invert
-from symstat.estimators.means import UNDECIDED, best_of
+from symstat.estimators.inversion import Problem, explain_inversion, falling, invert
 from symstat.estimators.obstacles import obstacle
 from symstat.estimators.population import population_mean
 from symstat.estimators.sum_laws import TermLaw, term_law
@@ -31,8 +30,10 @@ from symstat.estimators.sum_reductions import (
     total_of,
 )
 from symstat.estimators.terms import holds
+from symstat.estimators.totals import UNDECIDED, best_of
 from symstat.estimators.truncation import Truncation, solved_for, truncation
 from symstat.likelihood.decomposition import decompose
+from symstat.likelihood.support import as_table
 
 _PARAMETER = {
     Normal: "mean",
@@ -66,6 +67,7 @@ def _in_a_full_family(model: Declaration, target: sp.Expr) -> Iterator[Total]:
                 yield _inverted(model, target, parts, each, explain_spread, only=False)
         else:
             yield _inverted(model, target, [total_of(model, each)], each, explain_total, only=len(statistics) == 1)
+    yield _by_counts(model, target, len(statistics))
     yield _by_linearity(model, target, statistics)
 
 
@@ -138,6 +140,34 @@ def _inverted(
 
     value = neat(value, model, [part.symbol for part in parts])
     return Total("closed", value.xreplace({part.symbol: part.statistic for part in parts}), conditions, argument)
+
+
+def _by_counts(model: Declaration, target: sp.Expr, dimension: int) -> Total:
+    """Where every cell of a table has a free chance, the counts are multinomial: use their factorial moments."""
+    cells = as_table(model) or ()
+    chances = {sp.Symbol(f"_p{i}", positive=True): cell for i, cell in enumerate(cells[1:])}
+    params = solved_for(model, {p: cell.density for p, cell in chances.items()}) if len(chances) == dimension else None
+    if params is None or not (rational := target.xreplace(params)).is_rational_function(*chances):
+        return UNDECIDED
+    polynomial = sp.cancel(rational).as_poly(*chances)
+    if polynomial is None:
+        why = say(
+            "A finite sum makes every expectation a polynomial in the chances of the values. The target is not one."
+        )
+        return Total("nonexistent", sp.nan, (), [why])
+    counts = [SampleSum(Indicator(sp.Eq(model.x, cell.region[0].low))) for cell in chances.values()]
+    table = {
+        powers: sp.Mul(*map(falling, counts, map(sp.Integer, powers))) / falling(model.size, sp.Integer(sum(powers)))
+        for powers in polynomial.monoms()
+    }
+    lines = [
+        equal(expected(function), sp.Mul(*(cell.density**k for cell, k in zip(cells[1:], powers, strict=True))))
+        for powers, function in table.items()
+        if any(powers)
+    ]
+    step = say("The counts of the values are multinomial, and their factorial moments give", *lines)
+    value = sp.Add(*(c * table[powers] for powers, c in polynomial.terms()))
+    return Total("closed", value, (model.size >= polynomial.total_degree(),), [step])
 
 
 def _by_linearity(model: Declaration, target: sp.Expr, statistics: tuple[sp.Expr, ...]) -> Total:

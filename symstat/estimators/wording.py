@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.core.declaration import Declaration
-from symstat.core.notation import Chain, equal
+from symstat.core.notation import Chain, Notation, equal
 from symstat.core.step import Step, say
 
 FAILED_CHECK = say("A formula was found, but a seeded simulation disagreed with it, so it was dropped.")
@@ -32,3 +32,7 @@ def concluded(steps: Iterable[Step], label: sp.Expr, value: sp.Expr) -> list[Ste
 
 def introduce(model: Declaration, statistic: sp.Expr) -> Step:
     return say("Write {w}.", w=equal(estimator_name(model), statistic), random=True)
+
+
+def given(inside: sp.Basic, *statistics: sp.Basic) -> Notation:
+    return Notation(r"\operatorname{E}\left[#0\,\middle|\,#1\right]", "E[#0 | #1]", inside, statistics, random=True)
