@@ -106,16 +106,19 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
         found = dict.fromkeys(s for e in shown for s in _outermost(e) if put.settles(s))
         given = [*put.numbers.items(), *((s, put(s)) for s in found if not isinstance(s, OrderStatistics))]
         yield say("For this sample,", *(equal(*pair) for pair in given)) if given else say("Take this sample.")
-    concluded = bool(statement(example)) and d.status != "nonexistent"
+    # The steps of a CDF speak of x on one stretch of the support, where this x need not be.
+    variables = {v.name for v in d.inputs.declaration.variables} if d.inputs.declaration else set()
+    numbers = {s: v for s, v in put.numbers.items() if s.name not in variables}
+    conclusion = statement(replace(d, value=example.value)) if d.status != "nonexistent" else ()
     for step in d.steps:
-        into = put if step.result or not step.random else Substitution(put.numbers, None)
-        if step.result and concluded and d.solver is None:
+        into = Substitution(numbers, put.sample if step.result or not step.random else None)
+        if step.result and conclusion and d.solver is None:
             yield replace(step, result=False)
         else:
-            yield replace(step, math=tuple(_worked(m, into) for m in step.math), result=step.result and not concluded)
-    if concluded:
+            yield replace(step, math=tuple(_worked(m, into) for m in step.math), result=step.result and not conclusion)
+    if conclusion:
         sentence = "Solved numerically," if d.solver and not example.solver else "With these values,"
-        yield say(sentence, *map(_with_decimal, statement(example)), result=True)
+        yield say(sentence, *map(_with_decimal, conclusion), result=True)
 
 
 def _terms(math: Any) -> list[sp.Basic]:
@@ -164,9 +167,8 @@ def _worked_run(terms: list[Math], put: Substitution) -> list[Math]:
 
 def _with_decimal(math: Math) -> Math:
     exact = math.terms[-1] if isinstance(math, Chain) else math
-    if not isinstance(exact, sp.Expr) or not exact.is_number or (exact.is_Number and not exact.is_Rational):
-        return math
-    if exact.is_Integer:
+    exact = exact[0] if isinstance(exact, sp.MatrixBase) and exact.shape == (1, 1) else exact
+    if not (isinstance(exact, sp.Expr) and exact.is_number) or (exact.is_Number and getattr(exact, "q", 1) == 1):
         return math
     decimal = sp.Float(float(evaluate(exact)))
     relation = "=" if same_number(float(f"{decimal:.6g}"), exact) else "approx"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -13,6 +13,7 @@ from symstat.calculus.integrate import unevaluated
 from symstat.calculus.signs import sign
 from symstat.calculus.terms import linear, put
 from symstat.calculus.tidy import tidy
+from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Point, Range
 from symstat.core.errors import SymstatError
@@ -21,7 +22,7 @@ from symstat.core.statistics import Indicator, SampleStatistic
 from symstat.core.step import Status, Step, say, steps_of
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
-from symstat.results.inputs import of_population
+from symstat.results.inputs import Inputs, of_population
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.cumulative import by_cases, cumulative, in_order, is_open, last_point, stretches, tail_at
 from symstat.theory.expectation import expectation, numerically, worked, written_out
@@ -113,8 +114,9 @@ def tail_steps(model: Declaration, upper: bool = False) -> Iterator[Step]:
             yield say(opening, equal(*start, *[value] * (not is_open(value))), where=where)
         else:
             yield say(opening, equal(*start), where=where)
-            yield from reasons
-            yield say("This gives", equal(label, value))
+            *first, last = reasons
+            yield from first
+            yield replace(last, sentence=last.sentence.rstrip(".") + ":", math=(*last.math, equal(label, value)))
 
 
 @theorem(_HAZARD)
@@ -171,30 +173,61 @@ def _within(r: Range, x: sp.Expr) -> sp.Basic:
 def probability(model: Declaration, event: sp.Basic) -> Derivation:
     if event.has(SampleStatistic):
         raise SymstatError("probability takes an event about one observation, such as x > 2")
-    label, inputs = probability_of(event), of_population(model, *(event.free_symbols & {model.size}))
-    g = sp.S(Indicator(event))
-    # Where an end of the event may lie either side of an end of the support, the CDF has the cases ready.
+    # The CDF has the cases ready for an end that may lie off the support. A few points are simply added up.
+    by_cdf = None if model.discrete else _by_the_cdf(model, event)
+    if by_cdf is not None and by_cdf.status == "closed":
+        return by_cdf
+    g, label = sp.S(Indicator(event)), probability_of(event)
     found = expectation(model, g)
-    if not (found.closed and not found.conditions) and len(model.variables) == 1:
-        value = _from_the_cdf(model, event)
-        points = points_where((), model.domain, event.xreplace({model.x: real_argument(model)}))
-        if value is not None and confirmed(value, partial(_chance, model, event), points):
-
-            def argument() -> Iterator[Step]:
-                yield from tail_steps(model)
-                yield say("So", equal(label, value), result=True)
-
-            return Derivation(_PROBABILITY, _status(value), value, argument, inputs, label=label)
-    if not found.closed or found.conditions:  # a probability always exists
-        found = replace(found, status="implicit", value=written_out(model, g), conditions=(), argument=())
-    return Derivation(
-        _PROBABILITY, found.status, found.value, partial(worked, model, g, label, found), inputs, label=label
-    )
+    if not found.closed or found.conditions:
+        if (by_cdf := _by_the_cdf(model, event)) is not None:
+            return by_cdf
+        found = Total("implicit", written_out(model, g))  # a probability always exists
+    argument = partial(worked, model, g, label, found)
+    return Derivation(_PROBABILITY, found.status, found.value, argument, _inputs(model, event), label=label)
 
 
-def _from_the_cdf(model: Declaration, event: sp.Basic) -> sp.Expr | None:
+def _inputs(model: Declaration, event: sp.Basic) -> Inputs:
+    return of_population(model, *(event.free_symbols & {model.size}))
+
+
+def _by_the_cdf(model: Declaration, event: sp.Basic) -> Derivation | None:
     """The probability of a half-line or an interval."""
-    ends: dict[bool, Any] = {}
+    ends = _ends(model, event) if len(model.variables) == 1 else None
+    if ends is None:
+        return None
+    low, high = ends
+    if low and high:
+        value = tail_at(model, high.at, False, high.strictly) - tail_at(model, low.at, False, low.strictly)
+        if not decide(sp.Lt(low.at, high.at, evaluate=False), model.domain):
+            value = sp.Max(value, 0, evaluate=False)
+        through = Notation("#0 - #1", "#0 − #1", applied("F", "F", high.at), applied("F", "F", low.at))
+    else:
+        (end,) = filter(None, ends)
+        value, through = tail_at(model, end.at, not high, end.strictly), applied(*"FF" if high else "SS", end.at)
+    value = value if is_open(value) or value.has(sp.Piecewise, sp.Max) else tidy(value, model.domain)
+    if not confirmed(value, partial(_chance, model, event), points_where((), model.domain, value)):
+        return None
+    label = probability_of(event)
+
+    def argument() -> Iterator[Step]:
+        yield from tail_steps(model, upper=not high)
+        exact = not any(part.range.discrete for part in stretches(model)) or not any(e and e.strictly for e in ends)
+        yield say("So", equal(label, *[through] * (exact and not value.has(sp.Max)), value), result=True)
+
+    return Derivation(_PROBABILITY, _status(value), value, argument, _inputs(model, event), label=label)
+
+
+class _End(NamedTuple):
+    """The line is cut just after `at` or, with `strictly`, just before it."""
+
+    at: sp.Expr
+    strictly: bool
+
+
+def _ends(model: Declaration, event: sp.Basic) -> tuple[_End | None, _End | None] | None:
+    """The lower and upper end of an event that is an interval."""
+    ends: dict[bool, _End] = {}
     for part in sp.And.make_args(event):
         line = linear(part.lhs - part.rhs, model.x) if isinstance(part, sp.Gt | sp.Ge | sp.Lt | sp.Le) else None
         if not line or not (direction := sign(line[1], model.domain)):
@@ -202,10 +235,5 @@ def _from_the_cdf(model: Declaration, event: sp.Basic) -> sp.Expr | None:
         is_low = isinstance(part, sp.Gt | sp.Ge) == (direction == 1)
         if is_low in ends:
             return None
-        ends[is_low] = (tidy(-line[0] / line[1], model.domain), isinstance(part, sp.Ge | sp.Le) == is_low)
-    if len(ends) == 1:
-        ((is_low, (end, strictly)),) = ends.items()
-        return tail_at(model, end, is_low, strictly)
-    low, high = (tail_at(model, ends[is_low][0], False, ends[is_low][1]) for is_low in (True, False))
-    ordered = sp.Lt(ends[True][0], ends[False][0], evaluate=False)
-    return high - low if decide(ordered, model.domain) else sp.Max(high - low, 0, evaluate=False)
+        ends[is_low] = _End(tidy(-line[0] / line[1], model.domain), isinstance(part, sp.Ge | sp.Le) == is_low)
+    return ends.get(True), ends.get(False)

@@ -7,8 +7,8 @@ from itertools import pairwise
 import sympy as sp
 
 from symstat.calculus.conditions import assuming, decide
-from symstat.calculus.logs import split_logs
-from symstat.calculus.signs import interior
+from symstat.calculus.derivative import derivative
+from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Domain
@@ -43,8 +43,27 @@ def _log_f(model: Declaration, params: tuple[sp.Symbol, ...] = ()) -> Notation:
 
 
 def _readable(value: sp.Expr, domain: Domain) -> sp.Expr:
-    """The shorter of the value and its form with each logarithm of a product written out."""
-    return min(value, tidy(sp.expand_mul(split_logs(value, domain)), domain), key=size)
+    """With logarithms that have the same coefficient joined, as in p₀ log(p₀/p), unless that is longer."""
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((_readable(branch, domain), condition) for branch, condition in value.args))
+    logs = sorted((f for f in value.atoms(sp.log) if not f.has(sp.gamma, sp.beta)), key=sp.default_sort_key)
+    names = {f: sp.Dummy() for f in logs}
+    named, none = value.xreplace(names), dict.fromkeys(names.values(), sp.S.Zero)
+    weights = {f: tidy(derivative(named, name), domain) for f, name in names.items()}
+    if not logs or any(weight.free_symbols & none.keys() for weight in weights.values()):
+        return value
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for f, weight in weights.items():
+        ratios = ((other, tidy(weight / other, domain)) for other in groups)
+        other, power = next(((o, r) for o, r in ratios if r in (1, -1, 2, -2)), (weight, 1))
+        groups[other] = groups.get(other, 1) * f.args[0] ** power
+    joined = [
+        -weight * sp.log(1 / inside)
+        if sp.fraction(inside)[1] != 1 and sign(weight, domain) == -1
+        else weight * sp.log(inside)
+        for weight, inside in groups.items()
+    ]
+    return min(sp.Add(*joined, tidy(named.xreplace(none), domain)), value, key=size)
 
 
 @theorem(_ENTROPY)
@@ -123,12 +142,7 @@ def kl(model: Declaration) -> Derivation:
         log_ratio = _log_f(model, truth.params) - _log_f(model, model.params)
         if covering:
             yield say("The divergence is infinite unless the second support holds the first: {c}.", c=covering)
-        sentence = "The divergence is the mean, when {truth} is true, of"
-        yield say(
-            sentence.replace(" is true", " are true") if len(twins) > 1 else sentence,
-            equal(log_ratio, ratio),
-            truth=truth.params,
-        )
+        yield say("The divergence is the mean, under {truth}, of", equal(log_ratio, ratio), truth=truth.params)
         yield from worked(truth, ratio, label, found)
         if found.status == "nonexistent":
             yield say("So the divergence is infinite.")
@@ -159,6 +173,7 @@ def mle_consistency(model: Declaration) -> Derivation:
     label, ell = _divergence(twins), [applied(r"\ell", "ℓ", *params) for params in (twins.values(), twins)]
 
     def argument() -> Iterator[Step]:
+        fixed = "{params}" if set(features) == set(model.params) else "{features}, and so {params}"
         average = Notation(r"\frac{#0 - #1}{#2}", "(#0 − #1)/#2", *ell, model.size)
         sentence = (
             "By the law of large numbers, the mean log-likelihood ratio tends to the Kullback–Leibler divergence:"
@@ -170,7 +185,7 @@ def mle_consistency(model: Declaration) -> Derivation:
             "By Jensen's inequality {d}, and it is zero only if the two laws are the same.", d=chain(label, ">=", 0)
         )
         yield say(
-            "The law fixes {features}, and so {params}. The limit of {l} therefore peaks at the true value alone.",
+            f"The law fixes {fixed}. The limit of {{l}} therefore peaks at the true value alone.",
             features=features,
             params=model.params,
             l=Notation(r"\ell/#0", "ℓ/#0", model.size),

@@ -26,7 +26,7 @@ def identified_by(model: Declaration) -> tuple[Math, ...] | None:
             unknown.remove(found[0])
             used += found[1]
         if not unknown:
-            return tuple(dict.fromkeys(equal(*feature) for feature in used))
+            return tuple(dict.fromkeys(name if name == formula else equal(name, formula) for name, formula in used))
     return None
 
 
