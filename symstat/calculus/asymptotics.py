@@ -132,6 +132,9 @@ class End:
         return self._of_function(expr)
 
     def limit(self, expr: sp.Expr) -> sp.Expr:
+        number, rest = expr.as_coeff_Mul()
+        if isinstance(rest, sp.log):
+            return number * sp.log(self.limit(rest.args[0])).xreplace({sp.zoo: -sp.oo})
         coefficient, order = self.lead(expr)
         growth = self.growth(order)
         return coefficient if growth == 0 else ZERO if growth < 0 else self._sign(coefficient) * sp.oo
@@ -231,10 +234,7 @@ class End:
     def convergence(self, expr: sp.Expr) -> sp.Basic:
         """A condition under which the integral converges absolutely here. If it is `false`, the integral diverges."""
         _, order = _product([self.lead(expr), self.stretch])
-        if is_zero(order.power + 1):
-            algebraic = positive(-order.logs - 1)
-        else:
-            algebraic = positive(-order.power - 1)
+        algebraic = positive(-1 - (order.logs if is_zero(order.power + 1) else order.power))
         terms = list(order.exponent)
         ways = [
             sp.And(positive(-c), *(self._yields(other, (o, c)) for other in terms if other[0] != o)) for o, c in terms

@@ -29,7 +29,7 @@ CIRCULAR = Identity(
         2 * sp.pi * sp.besseli(j, c),
     ),
 )
-_BY_PARTS = Remark("Integrating by parts lowers the power each time.")
+_BY_PARTS = Remark("Integrate by parts until the power is gone.")
 _DIRECTLY = Remark("Integrate directly.")
 
 
@@ -90,10 +90,15 @@ def _gaussian(term: Term, span: Span) -> Worked | None:
         boundary = _between(-(z ** (j - 1)) * sp.exp(-c * z**2), span, LINE)
         central.append((boundary + (j - 1) * central[j - 2]) / (2 * c))
     value = sp.exp(c * centre**2) * sp.Add(*(comb(k, j) * centre ** (k - j) * central[j] for j in range(k + 1)))
-    records = [Remark("Complete the square in the exponent.")] * (centre != 0) + [_BY_PARTS] * (k > 0)
+    records = [Remark("Complete the square in the exponent.")] * (centre != 0)
     if span.ends != LINE:
-        return Worked(value, (positive(c),), (*records, Remark("What is left is an error function.")))
-    return Worked(value, (positive(c),), (*records, Matched(GAUSSIAN, x, (c,))))
+        records += [_BY_PARTS] * (k > 0) + [Remark("What is left is an error function.")]
+        return Worked(value, (positive(c),), tuple(records))
+    if k > 0 and (k % 2 or centre != 0):
+        records.append(Remark("Odd powers about the centre integrate to zero."))
+    if k > 1:
+        records.append(Remark("Integration by parts lowers an even power by two."))
+    return Worked(value, (positive(c),), (*records, *[Matched(GAUSSIAN, x, (c,))] * (k % 2 == 0 or centre != 0)))
 
 
 def _skew_gaussian(term: Term, span: Span) -> Worked | None:

@@ -9,15 +9,14 @@ import sympy as sp
 from symstat.calculus.conditions import assuming, decide, needed
 from symstat.calculus.existence import convergence, diverging, ends_of
 from symstat.calculus.kinks import CannotCut, Case, cases
-from symstat.calculus.rational import base_and_exponent, power
 from symstat.calculus.search import closed_integral
 from symstat.calculus.series import closed_sum
 from symstat.calculus.signs import interior
 from symstat.calculus.substitution import names_in
-from symstat.calculus.terms import Span, put
+from symstat.calculus.terms import Span, put, written
 from symstat.calculus.tidy import shortened, size, tidy
 from symstat.calculus.total import Total
-from symstat.calculus.working import UNPROVED, Matched, Record, Remark, Worked, worded
+from symstat.calculus.working import UNPROVED, Matched, Record, Remark, Worked, of_a_part, worded
 from symstat.core import budget
 from symstat.core.domain import Domain, Range
 from symstat.core.step import Step, say, steps_of
@@ -50,15 +49,7 @@ def unevaluated(integrand: sp.Expr, over: Range, domain: Domain) -> sp.Expr:
     """The integral or sum as it is written, with its constant factor in front."""
     if over.is_point:
         return put(integrand, over.symbol, over.low)
-    expr, span = _on_a_span(integrand, over, domain)
-    exponents: dict[tuple[sp.Expr, bool], sp.Expr] = {}
-    for base, exponent in map(base_and_exponent, sp.Mul.make_args(expr)):
-        key = (base, span.holds_x(base) or span.holds_x(exponent))
-        exponents[key] = exponents.get(key, sp.S.Zero) + exponent
-    factors = [power(base, exponent) for (base, _), exponent in exponents.items()]
-    inside = sp.Mul(*(f for f in factors if span.holds_x(f)))
-    operator = sp.Sum if span.discrete else sp.Integral
-    return sp.Mul(*(f for f in factors if not span.holds_x(f)), operator(inside, (span.x, *span.ends)))
+    return written(*_on_a_span(integrand, over, domain))
 
 
 def _on_a_span(integrand: sp.Expr, over: Range, domain: Domain) -> tuple[sp.Expr, Span]:
@@ -80,9 +71,9 @@ def _of_case(case: Case, whole: Span, search: bool) -> Total:
     result = added([part for part, _ in parts], outer)
     if not result.closed:
         return result
-    records = (*remarks, *(record for _, found in parts for record in found))
+    records = parts[0][1] if len(parts) == 1 else (*remarks, *of_a_part(r for _, found in parts for r in found))
     taken = {s.name for s in (*outer.symbols, whole.x)} | names_in(*(expr for expr, _ in case.cells))
-    return replace(result, argument=partial(worded, records, set(taken)))
+    return replace(result, argument=partial(worded, records, frozenset(taken)))
 
 
 def added(parts: Iterable[Total], domain: Domain) -> Total:
@@ -98,11 +89,15 @@ def added(parts: Iterable[Total], domain: Domain) -> Total:
     closed = all(part.closed for part in parts)
 
     def argument() -> list[Step]:
-        steps = [step for part in parts for step in steps_of(part.argument)]
+        steps = [_without_display(step) for part in parts for step in steps_of(part.argument)]
         return [step for i, step in enumerate(steps) if step not in steps[:i]]
 
     value = tidy(value, assuming(domain, *conditions)) if closed else value
     return Total("closed" if closed else "implicit", value, conditions, argument)
+
+
+def _without_display(step: Step) -> Step:
+    return replace(step, sentence=step.sentence.rstrip(":") + ".", math=()) if step.math else step
 
 
 def _of_cell(expr: sp.Expr, span: Span, search: bool) -> tuple[Total, tuple[Record, ...]]:
@@ -162,6 +157,5 @@ def _by_cases(found: list[Case], outcomes: list[Total], domain: Domain) -> Total
     if not all(outcome.closed for _, outcome in live):
         return Total("implicit", sp.nan, conditions)
     value = sp.Piecewise(*((outcome.value, where) for where, outcome in live[:-1]), (live[-1][1].value, True))
-    return Total(
-        "closed", value, conditions, max((outcome for _, outcome in live), key=lambda o: size(o.value)).argument
-    )
+    longest = max((outcome for _, outcome in live), key=lambda outcome: size(outcome.value))
+    return replace(added([longest], domain), value=value, conditions=conditions)

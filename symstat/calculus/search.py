@@ -39,7 +39,7 @@ from symstat.calculus.terms import (
     put,
 )
 from symstat.calculus.tidy import is_zero
-from symstat.calculus.working import UNPROVED, Remark, Substituted, Worked, combined
+from symstat.calculus.working import UNPROVED, Remark, Substituted, Worked, combined, of_a_part
 
 # Counted, not timed, so that the same input gives the same answer on every machine.
 _ALLOWANCE = 250
@@ -55,8 +55,9 @@ def closed_integral(expr: sp.Expr, span: Span) -> Worked | None:
         return search.closed(collect(expr, span), span)
     old = inverse(function, new.x, span)
     slope = span.direction(derivative(function, span.x)) * derivative(old, new.x)
-    found = search.closed(collect(put(expr, span.x, old) * slope, new), new)
-    return found and found.after(Substituted(function, new))
+    centred = put(expr, span.x, old) * slope
+    found = search.closed(collect(centred, new), new)
+    return found and found.after(Substituted(function, new, (centred,)))
 
 
 class _Search:
@@ -102,7 +103,7 @@ class _Search:
         elif _is_ready(term, span):
             strategies = [self._multiply_out, self._substitute]
         else:
-            strategies = [self._use_symmetry, self._substitute, self._multiply_out]
+            strategies = [self._use_symmetry, self._chain_rule, self._substitute, self._multiply_out]
         return next(filter(None, (strategy(term, span, depth) for strategy in strategies)), None)
 
     def _special(self, term: Term, span: Span, depth: int) -> Worked | None:
@@ -131,15 +132,29 @@ class _Search:
     def _multiply_out(self, term: Term, span: Span, depth: int) -> Worked | None:
         terms = expanded(term, span) if _is_ready(term, span) else expanded_once(term, span)
         found = self._sum(((t, span) for t in terms), depth)
-        return found and found.after(Remark("Multiply out, and take the terms one at a time."))
+        return found and found.after(Remark("Multiply out.")) if len(terms) > 1 else found
 
     def _substitute(self, term: Term, span: Span, depth: int) -> Worked | None:
         for function in dict.fromkeys(candidates(term, span)):
             self.allowance -= 2
             new = changed(term, span, function, self.taken)
             if new and (found := self.integral(*new, depth + 1)):
-                return found.after(Substituted(function, new[1]))
+                return found.after(Substituted(function, new[1], (new[0],)))
         return None
+
+    def _chain_rule(self, term: Term, span: Span, depth: int) -> Worked | None:
+        """g′ gᵉ, where g is spread over several factors."""
+        raised = {b: e for b, e in term.powers.items() if not is_natural(e)}
+        if len(raised) < 2 or len(set(raised.values())) > 1 or term.rates or len(term.powers) > len(raised) + 1:
+            return None
+        inner = sp.Mul(*raised)
+        ratio = cancelled(term.without(*raised).expression / derivative(inner, span.x), span.domain)
+        new = None if span.holds_x(ratio) else image(inner, span, self.taken)
+        if new is None:
+            return None
+        simple = Term(ratio * span.direction(derivative(inner, span.x)), {new.x: next(iter(raised.values()))})
+        found = self.integral(simple, new, depth + 1)
+        return found and found.after(Substituted(inner, new, (simple,)))
 
     def _use_symmetry(self, term: Term, span: Span, depth: int) -> Worked | None:
         if span.low != -span.high:
@@ -221,7 +236,7 @@ class _Search:
                 rest = self._over(antiderivative * derivative(inner, span.x), span, depth + 2)
                 if rest:
                     value = ends[1] - ends[0] - rest.value
-                    return Worked(value, (UNPROVED,), (Remark("Integrate by parts."), *rest.records))
+                    return Worked(value, (UNPROVED,), (Remark("Integrate by parts."), *of_a_part(rest.records)))
         return None
 
     def _antiderivatives(self, term: Term, span: Span, depth: int) -> Iterable[sp.Expr]:

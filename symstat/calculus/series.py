@@ -33,7 +33,9 @@ NEGATIVE_BINOMIAL = Identity(
     "the negative binomial series", "s z", lambda _, s, z: (_series(sp.binomial(s + _J - 1, _J) * z**_J), (1 - z) ** -s)
 )
 LOGARITHMIC = Identity("the logarithmic series", "z", lambda _, z: (_series(z**_J / _J, 1), -sp.log(1 - z)))
-_WEIGHTED = Remark("The polynomial factor comes from differentiating a power series.")
+_WEIGHTED = Remark(
+    "Write the polynomial factor in falling factorials; each then gives a derivative of one power series."
+)
 
 
 def closed_sum(expr: sp.Expr, span: Span) -> Worked | None:

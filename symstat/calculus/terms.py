@@ -62,6 +62,17 @@ class Span:
         return found.direction if found else None
 
 
+def written(expr: sp.Expr, span: Span) -> sp.Expr:
+    """The unevaluated integral or sum, with its constant factor in front and powers of one base joined."""
+    exponents: dict[tuple[sp.Expr, bool], sp.Expr] = {}
+    for factor in sp.Mul.make_args(expr):
+        base, exponent = base_and_exponent(factor)
+        key = (base, span.holds_x(factor))
+        exponents[key] = exponents.get(key, ZERO) + exponent
+    outside, inside = (sp.Mul(*(power(b, e) for (b, held), e in exponents.items() if held == side)) for side in (0, 1))
+    return outside * (sp.Sum if span.discrete else sp.Integral)(inside, (span.x, *span.ends))
+
+
 @dataclass(frozen=True, eq=False)
 class Term:
     coefficient: sp.Expr = ONE

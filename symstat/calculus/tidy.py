@@ -17,6 +17,7 @@ from symstat.calculus.signs import EMPTY, interior, weak_sign
 from symstat.core.domain import Domain
 
 _MOST_GROUPS, _LARGEST_TO_TIDY = 12, 150
+_WITH_ONE_ARGUMENT = (sp.exp, sp.erf, sp.atan, sp.asin, sp.sin, sp.cos, sp.tan)
 _UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
 
 
@@ -73,7 +74,31 @@ def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     product = product.factored()
     # Ties go to the factored form, and so does a near tie with a sum.
     forms = [(writer.factored(product), 0.0), *((form, 0.5) for form in writer.distributed(product))]
+    forms = [(_polished(form, domain), penalty) for form, penalty in forms]
     return min([*forms, (expr, 2.5 if expr.is_Add else 0.5)], key=lambda pair: size(pair[0]) + pair[1])[0]
+
+
+@lru_cache(maxsize=8192)
+def _polished(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """With the arguments and logarithms that were multiplied out for cancelling put together again."""
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        args = tuple(_polished(arg, domain) for arg in expr.args)
+        if args != expr.args:
+            expr = _keep_coeff(args[0], sp.Mul(*args[1:])) if expr.is_Mul and args[0].is_Rational else expr.func(*args)
+        return _logs_joined(expr) if expr.is_Add else expr
+    if isinstance(expr, _WITH_ONE_ARGUMENT) and size(expr.args[0]) > 2:
+        shorter = _tidy(expr.args[0], domain)
+        return expr.func(shorter) if size(shorter) < size(expr.args[0]) else expr
+    return expr
+
+
+def _logs_joined(total: sp.Expr) -> sp.Expr:
+    """c log a − c log b as c log(a/b), where those are the only logarithms."""
+    logs = [(term, f) for term in total.args for f in sp.Mul.make_args(term) if isinstance(f, sp.log)]
+    if len(logs) != 2 or logs[0][0] / logs[0][1] != -logs[1][0] / logs[1][1]:
+        return total
+    (first, above), (second, below) = logs[::-1] if logs[0][0].could_extract_minus_sign() else logs
+    return total - first - second + first / above * sp.log(above.args[0] / below.args[0])
 
 
 def _is_fraction(term: sp.Expr) -> bool:
@@ -122,7 +147,11 @@ class _Writer:
         special = [i for i in present if not self.form.is_plain(i)]
         # ψ, γ and logarithms come together in squares, which only show if those are left inside the groups.
         apart = [i for i in special if not _is_logarithmic(self.form.keys[i][0])]
-        singles = [[i] for i in present[:4]] if also_by_symbols and len(poly) > 4 and not special else []
+        singles = (
+            [[i] for i in present[:4]]
+            if also_by_symbols and not special and max(poly.degrees()) < len(poly) - 1
+            else []
+        )
         for indices in [special, *[apart] * (apart != special), *singles]:
             groups = coefficients(poly, indices)
             if 1 < len(groups) <= _MOST_GROUPS:
@@ -165,8 +194,6 @@ class _Writer:
 
     def _assembled(self, number: Fraction, exponents: dict[sp.Expr, sp.Expr]) -> sp.Expr:
         _absorb_into_gammas(exponents)
-        if sp.E in exponents:
-            exponents[sp.E] = self._exponent(exponents[sp.E])
         shared: dict[sp.Expr, list[sp.Expr]] = {}
         factors = []
         for base, exponent in exponents.items():
@@ -183,10 +210,9 @@ class _Writer:
                 factors.append(sp.Pow(1 / sp.Mul(*bases), -exponent) if flip else sp.Pow(sp.Mul(*bases), exponent))
             else:
                 factors += [power(b, exponent * e) for b, e in map(base_and_exponent, bases)]
-        return _keep_coeff(rational(number), sp.Mul(*factors))
-
-    def _exponent(self, exponent: sp.Expr) -> sp.Expr:
-        return min(exponent, _tidy(exponent, self.domain), key=size) if size(exponent) > 1 else exponent
+        # SymPy would spread a lone number over a sum.
+        front, rest = sp.Mul(rational(number), *(f for f in factors if not f.is_Add)).as_coeff_Mul()
+        return _keep_coeff(front, sp.Mul(rest, *(f for f in factors if f.is_Add)))
 
 
 def _absorb_into_gammas(exponents: dict[sp.Expr, sp.Expr]) -> None:

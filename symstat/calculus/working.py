@@ -1,11 +1,12 @@
 """The record that a rule leaves of its work, and the steps that are worded from such records."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 import sympy as sp
 
-from symstat.calculus.terms import Span
+from symstat.calculus.terms import Span, Term, written
 from symstat.calculus.tidy import tidy
 from symstat.core.notation import Math, equal
 from symstat.core.step import Step, say
@@ -34,10 +35,11 @@ class Matched:
 
 @dataclass(frozen=True)
 class Substituted:
-    """`span.x` = `function` of the old variable."""
+    """`span.x` is `function` of the old variable. `whole` multiplies to the new integrand, while it is the only one."""
 
     function: sp.Expr
     span: Span
+    whole: tuple[Term | sp.Expr, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,54 +60,78 @@ class Worked:
     records: tuple[Record, ...] = ()
 
     def times(self, factor: sp.Expr) -> "Worked":
-        return Worked(factor * self.value, self.conditions, self.records)
+        records = (replace(r, whole=(*r.whole, factor)) if _shows_integral(r) else r for r in self.records)
+        return Worked(factor * self.value, self.conditions, tuple(records))
 
     def after(self, record: Record) -> "Worked":
         return Worked(self.value, self.conditions, (record, *self.records))
 
 
+def _shows_integral(record: Record) -> TypeGuard[Substituted]:
+    return isinstance(record, Substituted) and bool(record.whole)
+
+
+def of_a_part(records: Iterable[Record]) -> tuple[Record, ...]:
+    """The records of one integral among several, whose changes of variable no longer give the whole."""
+    return tuple(replace(r, whole=()) if _shows_integral(r) else r for r in records)
+
+
 def combined(parts: Iterable[Worked]) -> Worked:
     parts = list(parts)
+    if len(parts) == 1:
+        return parts[0]
     conditions = tuple(dict.fromkeys(c for part in parts for c in part.conditions))
-    return Worked(sp.Add(*(p.value for p in parts)), conditions, tuple(r for p in parts for r in p.records))
+    return Worked(sp.Add(*(p.value for p in parts)), conditions, of_a_part(r for p in parts for r in p.records))
 
 
-def worded(records: tuple[Record, ...], taken: set[str]) -> Iterator[Step]:
-    """Each distinct thing that was done, once. Identities come last, as they lead into the result."""
+def worded(records: tuple[Record, ...], taken: frozenset[str]) -> Iterator[Step]:
+    """Each distinct thing that was done, once. Identities come last, as they lead into the result.
+
+    A step that displays something displays the whole integral in its new form.
+    """
     matches: dict[Identity, list[Matched]] = {}
-    said = set()
-    for record in records:
+    for record in dict.fromkeys(records):
         if isinstance(record, Matched):
             matches.setdefault(record.identity, []).append(record)
         elif isinstance(record, Remark):
-            if record not in said:
-                said.add(record)
-                yield Step(record.sentence, slots=dict(record.slots))
-        elif (record.span.x, record.function) not in said:
-            said.add((record.span.x, record.function))
-            taken = taken | {record.span.x.name}
-            yield say("Substitute {change}.", change=equal(record.span.x, tidy(record.function, record.span.outer)))
+            yield Step(record.sentence, slots=dict(record.slots))
+        else:
+            taken |= {record.span.x.name}
+            yield _substitution_step(record)
     for identity, found in matches.items():
         yield _identity_step(identity, found, taken)
 
 
-def _identity_step(identity: Identity, found: list[Matched], taken: set[str]) -> Step:
+def _substitution_step(record: Substituted) -> Step:
+    span = record.span
+    change = equal(span.x, tidy(record.function, span.outer))
+    if not record.whole:
+        return say("Substitute {change}.", change=change)
+    factors = sp.Mul.make_args(sp.Mul(*(f.expression if isinstance(f, Term) else f for f in record.whole)))
+    outside = tidy(sp.Mul(*(f for f in factors if not span.holds_x(f))), span.outer)
+    return say("Substitute {change}:", written(outside * sp.Mul(*filter(span.holds_x, factors)), span), change=change)
+
+
+def _identity_step(identity: Identity, found: list[Matched], taken: frozenset[str]) -> Step:
+    wanted = identity.letters.split()
     letters: list[sp.Symbol] = []
-    for letter in identity.letters.split():
-        name = unused_name(
-            [letter, *"cdghqw"], taken | set(identity.letters.split()) - {letter} | set(map(str, letters))
-        )
-        letters.append(sp.Symbol(name, positive=True))
-    slots: dict[str, Math] = {"identity": equal(*identity.statement(found[0].variable, *letters))}
-    for i, letter in enumerate(letters):
+    for letter in wanted:
+        others = {*taken, *map(str, letters)} | set(wanted) - {letter}
+        letters.append(sp.Symbol(unused_name([letter, *"cdghqw"], others), positive=True))
+    statement = identity.statement(found[0].variable, *letters)
+    slots: dict[str, Math] = {}
+    for i, symbol in enumerate(letters):
         values = list(dict.fromkeys(tidy(match.values[i]) for match in found))
         if len(values) == 1:
-            slots[f"v{i}"] = equal(letter, values[0])
-    several = len({match.values for match in found}) > 1
-    bindings = [f"{{{name}}}" for name in slots if name != "identity"]
-    sentence = f"{'Each term is' if several else 'This is'} {identity.name}, {{identity}}"
+            slots[f"v{i}"] = equal(symbol, values[0])
+    if isinstance(statement[0], sp.Sum):
+        opening = "Use"
+    else:
+        opening = "Each term is" if len({match.values for match in found}) > 1 else "The integrand is"
+    bindings = [f"{{{name}}}" for name in slots]
+    sentence = f"{opening} {identity.name}, {{identity}}"
     if bindings:
         sentence += ", with " + " and ".join(filter(None, [", ".join(bindings[:-1]), bindings[-1]]))
     if any(match.with_logs for match in found):
-        sentence += ". Each factor of a logarithm is a derivative in the exponent"
-    return Step(sentence + ".", slots=slots)
+        sentence += "; a logarithm comes from differentiating this in an exponent"
+    return Step(sentence + ".", slots=slots | {"identity": equal(*statement)})

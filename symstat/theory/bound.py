@@ -61,7 +61,8 @@ def crlb(model: Declaration, target: sp.Expr | None = None) -> Derivation:
             _for_parameters(model, value) if gradient is None else _for_target(model, target, gradient, value, kept)
         )
 
-    return Derivation(TITLE, found.status, value, argument, of_size(model), found.conditions)
+    label = Notation(r"\operatorname{CRLB}", "CRLB")
+    return Derivation(TITLE, found.status, value, argument, of_size(model), found.conditions, label=label)
 
 
 def sample_information(model: Declaration, matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix:

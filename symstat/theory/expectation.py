@@ -87,26 +87,24 @@ def written_out(model: Declaration, g: sp.Expr) -> sp.Expr:
 def worked(model: Declaration, g: sp.Expr, label: Math, found: Total, result: bool = True) -> Iterator[Step]:
     """The steps from the definition of E[g(X)] to its value."""
     definition = written_out(model, g)
-    steps = list(steps_of(found.argument))
+    steps = [replace(s, math=(equal(label, *s.math),)) if s.math else s for s in steps_of(found.argument)]
     if found.status in ("nonexistent", "undecided"):
         yield say("By definition,", equal(label, definition))
         yield from steps
     elif not found.closed:
-        yield say(
-            "No rule gives a closed form, so it is left to be found numerically:",
-            equal(label, found.value),
-            *found.conditions,
-            result=result,
-        )
-    elif len(steps) <= 1:
-        last = steps[0] if steps else say("By definition,")
-        yield replace(
-            last,
-            sentence=last.sentence.rstrip(".,") + ":",
-            math=(equal(label, definition, found.value), *found.conditions),
-            result=result,
-        )
+        sentence = "No rule gives a closed form, so it is left to be found numerically:"
+        yield say(sentence, equal(label, found.value), *found.conditions, result=result)
     else:
-        yield say("By definition,", equal(label, definition))
+        shown = any(step.math for step in steps)
+        if shown:
+            yield say("By definition,", equal(label, definition))
+        last = steps.pop() if steps and not steps[-1].math else say("So" if shown else "By definition,")
         yield from steps
-        yield say("So", equal(label, found.value), *found.conditions, result=result)
+        sentence = last.sentence[:-1] + ":" if last.sentence.endswith(".") else last.sentence
+        chain = equal(label, found.value) if shown else equal(label, definition, found.value)
+        yield replace(last, sentence=sentence, math=(chain, *found.conditions), result=result)
+
+
+def method(found: Total) -> list[Step]:
+    """How a total was found, in words alone."""
+    return [replace(step, detail=True) for step in steps_of(added([found], Domain()).argument)]

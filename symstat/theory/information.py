@@ -26,10 +26,11 @@ from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem
-from symstat.theory.expectation import numerically, unchecked
+from symstat.theory.expectation import expectation, method, numerically, unchecked
 from symstat.theory.regularity import Knot, is_continuous, knots, moving_ranges, piece_score, smooth_pieces
 
 LOG_F = Notation(r"\log f", "log f")
+_MOST_SHOWN = 4
 Pair = tuple[int, int]
 
 
@@ -214,24 +215,36 @@ def _argument(
         )
         yield say("The information is the variance of the score, where", *scores)
     random = [pair for pair in entries if symbols_of(values[pair]) & set(model.variables)]
-    said: list[Step] = []
-    for step in (step for pair in random for step in steps_of(entries[pair].argument)):
-        if not any(
-            (step.sentence, step.slots.get("identity", step.slots)) == (s.sentence, s.slots.get("identity", s.slots))
-            for s in said
-        ):
-            said.append(step)
     if random:
-        yield say("Take expectations.")
-        yield from (replace(step, detail=True) for step in said)
+        yield from _expectations(model, [values[pair] for pair in random], [entries[pair] for pair in random])
     if not all(found.closed for found in entries.values()):
         closing = "What has no closed form is left to be found numerically:"
     elif random:
-        closing = "This gives"
+        closing = "So"
     else:
         closing = "None of these depends on {x}, so" if len(entries) > 1 else "This does not depend on {x}, so"
     value = matrix if len(params) > 1 else matrix[0]
     yield say(closing, equal(information_label(model), value), *conditions, result=True, x=model.variables)
+
+
+def _expectations(model: Declaration, functions: list[sp.Expr], totals: list[Total]) -> Iterator[Step]:
+    """The expectation of each function of x that the entries are made of, where they are few and closed."""
+    addends = (term for f in functions for term in sp.Add.make_args(sp.expand_mul(f, deep=False)))
+    parts = dict.fromkeys(term.as_independent(*model.variables, as_Add=False)[1] for term in addends)
+    parts.pop(sp.S.One, None)
+    plain = len(parts) <= _MOST_SHOWN and not any(f.has(sp.Piecewise, sp.sign) for f in parts)
+    found = {g: expectation(model, g) for g in parts} if plain else {}
+    if not found or not all(total.closed and not total.conditions for total in found.values()):
+        yield say("Take expectations.")
+        yield from max(map(method, totals), key=len)
+    elif all(g.is_polynomial(*model.variables) for g in found):
+        yield say(
+            "Take expectations, using {moments}.", moments=tuple(equal(expected(g), found[g].value) for g in found)
+        )
+    else:
+        yield say("Now take expectations.")
+        yield from max(map(method, found.values()), key=len)
+        yield say("That gives", *(equal(expected(g), total.value) for g, total in found.items()))
 
 
 def _with_a_jump(model: Declaration, knot: Knot) -> Iterator[Step]:

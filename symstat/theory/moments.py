@@ -22,7 +22,7 @@ from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem
-from symstat.theory.expectation import expectation, worked
+from symstat.theory.expectation import expectation, worked, written_out
 
 _HIGHEST_MOMENT = 200
 
@@ -110,7 +110,10 @@ def variance(model: Declaration) -> Derivation:
 
     def argument() -> Iterator[Step]:
         yield from worked(model, x, expected(x), first, result=False)
-        yield from worked(model, x**2, expected(x**2), second, result=False)
+        if closed:
+            yield say("In the same way,", equal(expected(x**2), written_out(model, x**2), second.value))
+        else:
+            yield from worked(model, x**2, expected(x**2), second, result=False)
         definition = expected(x**2) - expected(x) ** 2
         yield say("Take away the square of the mean:", equal(label, definition, value), *conditions, result=True)
 
