@@ -1,6 +1,5 @@
 """Which questions a report asks of an estimator."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
@@ -8,29 +7,28 @@ import sympy as sp
 from symstat.core.declaration import Declaration
 from symstat.core.printing import text
 from symstat.estimators.estimator import Estimator
-from symstat.results.derivation import Derivation
+from symstat.render.prose import literal
+from symstat.render.worked import Exercises
 from symstat.theory.bound import crlb
 from symstat.theory.mle import mle
 from symstat.theory.mom import mom
 
-Exercises = Iterator[tuple[str, Derivation]]
-
 
 def _in_small_samples(estimator: Estimator, name: str) -> Exercises:
-    """Each question is asked only if the one before it had an answer."""
-    bias = estimator.bias()
-    yield f"Find the bias of {name}.", bias
-    if bias.value is None:
-        return
+    """The mean squared error shows the bias and the variance on its way."""
     mse = estimator.mse()
-    yield f"Find the mean squared error of {name}.", mse
-    if mse.value is not None and bias.value == 0 and crlb(estimator.declaration, estimator.target).value is not None:
+    if mse.value is None:
+        yield f"Find the bias of {name}.", estimator.bias()
+    yield f"Find the bias, variance and mean squared error of {name}.", mse
+    if mse.value is None or estimator.bias().value != 0:
+        return
+    if crlb(estimator.declaration, estimator.target).value is not None:
         yield f"Does {name} attain the Cramér–Rao bound?", estimator.efficiency()
 
 
 def users_estimator(model: Declaration, statistic: Any, target: sp.Expr | None) -> Exercises:
     estimator = Estimator(model, statistic, target)
-    name = text(statistic, random=True)
+    name = "this estimator"
     yield from _in_small_samples(estimator, name)
     if model.size.is_Symbol:
         yield f"Is {name} consistent?", estimator.consistent()
@@ -44,14 +42,17 @@ def own_estimators(model: Declaration, target: sp.Expr | None) -> Exercises:
         for method, result in methods.items():
             if not isinstance(result.value, dict):
                 continue
-            estimator, name = Estimator(model, result, aim), f"{method} of {text(aim)}"
+            estimator, name = Estimator(model, result, aim), f"{method} of {literal(text(aim))}"
             if found.setdefault(estimator.statistic, estimator) is not estimator:
+                yield f"The moment estimator of {literal(text(aim))} is the same statistic."
                 continue
+            yield f"**T{name[1:]}.**"
             if estimator.bias().status != "undecided" or not model.size.is_Symbol:
                 yield from _in_small_samples(estimator, name)
             else:
                 yield f"Find the asymptotic variance of {name}.", estimator.asymptotic_variance()
         if len(found) == 2:
             by_likelihood, by_moments = found.values()
-            question = f"How efficient is the moment estimator of {text(aim)}, relative to the MLE?"
+            yield "**The moment estimator against the MLE.**"
+            question = f"How efficient is the moment estimator of {literal(text(aim))}, relative to the MLE?"
             yield question, by_moments.efficiency(by_likelihood)

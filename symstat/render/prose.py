@@ -50,6 +50,11 @@ def called(value: Any, labelled: bool = True) -> Span:
     return Span("value", statement(value) if labelled else bare, board_of(value), value.inputs.data)
 
 
+def literal(words: str) -> str:
+    """Words that go into prose with no markup read in them."""
+    return re.sub(r"[$*{]", r"\\\g<0>", words)
+
+
 def spans(words: str, results: Mapping[str, Any]) -> tuple[Span, ...]:
     return tuple(span for span in _spans(" ".join(words.split()), results) if span.content != "")
 

@@ -84,8 +84,11 @@ def report(
         if progress:
             progress(section.title)
         document.subsection(section.title)
-        for question, derivation in section.derive(request):
-            document.add(derivation, question=question)
+        for item in section.derive(request):
+            if isinstance(item, str):
+                document.prose(item)
+            else:
+                document.add(item[1], question=item[0])
     return document
 
 

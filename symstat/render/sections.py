@@ -3,17 +3,15 @@
 Each function imports its theorems itself, so that a report pays only for the sections that it holds.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.printing import text
-from symstat.results.derivation import Derivation
-
-# Each derivation comes with the question that an exercise sheet asks for it.
-Exercises = Iterator[tuple[str, Derivation]]
+from symstat.render.prose import literal
+from symstat.render.worked import Exercises
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def _entropy(request: Request) -> Exercises:
 
 
 def _vectors(request: Request) -> Exercises:
-    from symstat.theory.joint import independent
+    from symstat.theory.independence import independent
     from symstat.theory.vector_moments import correlation
 
     yield "Find the marginal laws. Are the variables independent?", independent(request.model)
@@ -165,7 +163,7 @@ def _umvue(request: Request) -> Exercises:
     from symstat.estimators.umvue import umvue
 
     for target in request.model.params if request.target is None else (request.target,):
-        yield f"Find the UMVUE of {text(target)}, if there is one.", umvue(request.model, target)
+        yield f"Find the UMVUE of {literal(text(target))}, if there is one.", umvue(request.model, target)
 
 
 def _mle_bias(request: Request) -> Exercises:
@@ -176,11 +174,15 @@ def _mle_bias(request: Request) -> Exercises:
 
 def _tests(request: Request) -> Exercises:
     from symstat.inference.hypotheses import test
+    from symstat.inference.nulls import any_value
 
-    model = request.model
-    null = tuple(f"{p.name} = {model.fresh(p.name + '_0').name}" for p in model.params[:1])
+    model, null = request.model, any_value(request.model)
     for kind, name in (("lr", "likelihood-ratio"), ("wald", "Wald"), ("score", "score")):
-        yield f"Find the {name} test of a given value of {text(model.params[0])}.", test(model, null, kind)
+        yield f"**The {name} test.**"
+        yield f"Find the {name} test of a given value of {literal(text(model.params[0]))}.", test(model, null, kind)
+    if len(model.params) == 1:
+        yield "**The most powerful one-sided test.**"
+        yield "Find the uniformly most powerful one-sided test, if there is one.", test(model, null, "ump")
 
 
 def _intervals(request: Request) -> Exercises:

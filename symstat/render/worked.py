@@ -1,6 +1,6 @@
 """Results as blocks of a document, without repeating what the reader has just seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -14,6 +14,9 @@ from symstat.render.setting import setting
 from symstat.results.derivation import Derivation
 from symstat.results.glossary import GLOSSARY
 from symstat.results.views import board_of, full_steps, statement
+
+# Each derivation comes with the question that an exercise sheet asks for it. A string alone leads into the next.
+Exercises = Iterator[tuple[str, Derivation] | str]
 
 
 def _content(step: Step) -> tuple:

@@ -282,10 +282,10 @@ def _flat_factors(product: sp.Expr, board: Board) -> list[sp.Expr]:
             factors += [power(SampleSum(base.term), exponent), power(board.size, -exponent)]
         else:
             factors.append(factor)
-    over, under = board.size, power(board.size, sp.S.NegativeOne)
-    if product.has(SampleMean) and over in factors and under in factors:
-        factors.remove(over)
-        factors.remove(under)
+    sizes = [f for f in factors if base_and_exponent(f)[0] == board.size and base_and_exponent(f)[1].is_Integer]
+    if len(sizes) > 1 and board.size.is_Symbol and product.has(SampleMean):
+        merged = sp.Mul(*sizes)
+        factors = [f for f in factors if f not in sizes] + [merged] * (merged != 1)
     return factors
 
 

@@ -34,7 +34,7 @@ RELATIONS = {
 }
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _DERIVATIVE = re.compile(r"^\\frac\{(\\partial[^{}]+)\}\{(\\partial[^{}]+)\}$")
-_SIZED = re.compile(r"\\(?:left|right)(?![a-zA-Z])\.?")
+_SIZED = re.compile(r"\\(?:left|middle|right)(?![a-zA-Z])\.?")
 
 
 def links(math: Chain, pen: Pen) -> list[tuple[str, Math]]:

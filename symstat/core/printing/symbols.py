@@ -7,7 +7,7 @@ import sympy as sp
 from symstat.core.notation import Accent
 from symstat.core.printing.escaping import GREEK, MARKS, SUBSCRIPTS, SUPERSCRIPTS, escape
 from symstat.core.printing.pen import Binding, Pen, Written, form
-from symstat.core.symbols import Covariate, Observed, Squared
+from symstat.core.symbols import Covariate, Observed, Squared, unused_name
 
 _NAME = re.compile(r"([^\W\d_]+)(?:_?(\d+)|_([^\W_]+))?")
 _GREEK_NAME = {letter: name for name, letter in GREEK.items() if name not in ("varepsilon", "varphi")}
@@ -65,6 +65,8 @@ def accented(string: str, accent: str, pen: Pen, wide: bool) -> str:
 def variable(symbol: sp.Symbol, pen: Pen, accent: str = "", subscript: str = "") -> str:
     """An observed quantity, in capitals where it is random."""
     name = symbol.name
+    if isinstance(symbol, Covariate) and name == "censored":  # the engine's own flag, which is too long for a formula
+        name = unused_name(("c", "d", "w"), pen.board.taken)
     is_random = pen.random and not isinstance(symbol, Covariate) and symbol not in pen.bound
     if is_random and re.fullmatch(r"[a-z](_?\d+)?", name) and name.upper() not in pen.board.taken:
         name = name.upper()
