@@ -21,7 +21,8 @@ def test(model: Declaration, null: Any, kind: str = "lr", **options: Any) -> Der
     hypothesis = read_hypothesis(model, null)
     if kind != "ump":
         return _LARGE_SAMPLE[kind](model, hypothesis)
-    from symstat.inference.most_powerful import most_powerful_test, read_sides
+    from symstat.inference.most_powerful import most_powerful_test
+    from symstat.inference.sides import read_sides
 
     sides = read_sides(model, hypothesis, options.get("alternative"))
     return most_powerful_test(model, sides, read_probability(options.get("alpha", 0.05), "alpha", 0.05))

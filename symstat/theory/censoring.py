@@ -7,6 +7,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import ModelError
+from symstat.core.statistics import Indicator
 from symstat.core.symbols import Covariate
 from symstat.theory.cumulative import cumulative
 
@@ -34,4 +35,4 @@ def censored(model: Declaration) -> Declaration:
 def _contribution(density: sp.Expr, survival: sp.Expr) -> sp.Expr:
     """f^(1 - c) S^c, with the factors that f and S share taken out, so that an event adds only its hazard."""
     shared = sp.Mul(*(factor for factor in sp.Mul.make_args(survival) if factor in sp.Mul.make_args(density)))
-    return shared * (density / shared) ** (1 - CENSORED) * (survival / shared) ** CENSORED
+    return shared * (density / shared) ** Indicator(sp.Eq(CENSORED, 0)) * (survival / shared) ** CENSORED

@@ -42,14 +42,17 @@ class NamedLaw:
 class TabulatedLaw(NamedLaw):
     """A law whose tail areas and quantiles are at hand."""
 
-    functions: ClassVar[tuple[type[tab.Tabulated], type[tab.Quantile]]]
+    functions: ClassVar[tuple[type[tab.Tabulated], ...]]
+
+    def cdf(self, t: sp.Expr) -> sp.Expr:
+        return self.functions[0](t - self.origin, *self.parameters)
 
     def tail(self, t: sp.Expr) -> sp.Expr:
         """P(T > t)."""
-        return self.functions[0](t - self.origin, *self.parameters)
+        return self.functions[1](t - self.origin, *self.parameters)
 
     def quantile(self, p: sp.Expr) -> sp.Expr:
-        return self.origin + self.functions[1](p, *self.parameters)
+        return self.origin + self.functions[2](p, *self.parameters)
 
 
 class CountLaw(TabulatedLaw):
@@ -71,9 +74,16 @@ class Normal(TabulatedLaw):
         mean, variance = self.parameters
         return sp.exp(-((t - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
 
+    @property
+    def standard(self) -> "Normal":
+        return STANDARD_NORMAL
+
     def standardised(self, t: sp.Expr) -> sp.Expr:
         mean, variance = self.parameters
         return (t - mean) / sp.sqrt(variance)
+
+    def cdf(self, t: sp.Expr) -> sp.Expr:
+        return tab.NormalCDF(self.standardised(t))
 
     def tail(self, t: sp.Expr) -> sp.Expr:
         return tab.NormalCDF(-self.standardised(t))
@@ -92,11 +102,11 @@ class Student(NamedLaw):
 
 class ChiSquared(TabulatedLaw):
     templates, meaning = (r"\chi^2_{#0}", "χ²(#0)"), "the chi-squared law with {a} degrees of freedom"
-    functions = tab.ChiSquaredTail, tab.ChiSquaredQuantile
+    functions = tab.ChiSquaredCDF, tab.ChiSquaredTail, tab.ChiSquaredQuantile
 
 
 class Gamma(TabulatedLaw):
-    templates, meaning = _written(r"\mathrm{Gamma}", "Gamma"), "the gamma law with shape {a} and rate {b}"
+    templates, meaning = _written(r"\operatorname{Gamma}", "Gamma"), "the gamma law with shape {a} and rate {b}"
 
     def density(self, t: sp.Expr) -> sp.Expr:
         (shape, rate), gap = self.parameters, t - self.origin
@@ -109,6 +119,9 @@ class Gamma(TabulatedLaw):
     def standardised(self, t: sp.Expr) -> sp.Expr:
         return 2 * self.parameters[1] * (t - self.origin)
 
+    def cdf(self, t: sp.Expr) -> sp.Expr:
+        return self.standard.cdf(self.standardised(t))
+
     def tail(self, t: sp.Expr) -> sp.Expr:
         return self.standard.tail(self.standardised(t))
 
@@ -117,7 +130,7 @@ class Gamma(TabulatedLaw):
 
 
 class InverseGamma(NamedLaw):
-    templates = _written(r"\mathrm{InvGamma}", "InvGamma")
+    templates = _written(r"\operatorname{InvGamma}", "InvGamma")
     meaning = "the inverse gamma law with shape {a} and scale {b}"
 
     def density(self, t: sp.Expr) -> sp.Expr:
@@ -126,8 +139,8 @@ class InverseGamma(NamedLaw):
 
 
 class Beta(TabulatedLaw):
-    templates, meaning = _written(r"\mathrm{Beta}", "Beta"), "the beta law with parameters {a} and {b}"
-    functions = tab.BetaTail, tab.BetaQuantile
+    templates, meaning = _written(r"\operatorname{Beta}", "Beta"), "the beta law with parameters {a} and {b}"
+    functions = tab.BetaCDF, tab.BetaTail, tab.BetaQuantile
 
     def density(self, t: sp.Expr) -> sp.Expr:
         a, b = self.parameters
@@ -135,7 +148,10 @@ class Beta(TabulatedLaw):
 
 
 class Pareto(NamedLaw):
-    templates, meaning = _written(r"\mathrm{Pareto}", "Pareto"), "the Pareto law with index {a} and least value {b}"
+    templates, meaning = (
+        _written(r"\operatorname{Pareto}", "Pareto"),
+        "the Pareto law with index {a} and least value {b}",
+    )
 
     def density(self, t: sp.Expr) -> sp.Expr:
         index, least = self.parameters
@@ -143,16 +159,19 @@ class Pareto(NamedLaw):
 
 
 class Poisson(CountLaw):
-    templates, meaning = _written(r"\mathrm{Poisson}", "Poisson", 1), "the Poisson law with mean {a}"
-    functions = tab.PoissonTail, tab.PoissonQuantile
+    templates, meaning = _written(r"\operatorname{Poisson}", "Poisson", 1), "the Poisson law with mean {a}"
+    functions = tab.PoissonCDF, tab.PoissonTail, tab.PoissonQuantile
 
     def at_least(self, t: sp.Expr) -> tuple[sp.Expr, TabulatedLaw]:
         return 2 * self.parameters[0], ChiSquared((2 * (t - self.origin),))
 
 
 class Binomial(CountLaw):
-    templates, meaning = _written(r"\mathrm{Bin}", "Bin"), "the binomial law with {a} trials and chance {b}"
-    functions = tab.BinomialTail, tab.BinomialQuantile
+    templates, meaning = (
+        _written(r"\operatorname{Binomial}", "Binomial"),
+        "the binomial law with {a} trials and chance {b}",
+    )
+    functions = tab.BinomialCDF, tab.BinomialTail, tab.BinomialQuantile
 
     def at_least(self, t: sp.Expr) -> tuple[sp.Expr, TabulatedLaw]:
         trials, chance = self.parameters
@@ -160,9 +179,9 @@ class Binomial(CountLaw):
 
 
 class NegativeBinomial(CountLaw):
-    templates = _written(r"\mathrm{NB}", "NB")
+    templates = _written(r"\operatorname{NB}", "NB")
     meaning = "the negative binomial law of the failures before {a} successes of chance {b}"
-    functions = tab.NegativeBinomialTail, tab.NegativeBinomialQuantile
+    functions = tab.FailuresCDF, tab.FailuresTail, tab.FailuresQuantile
 
     def at_least(self, t: sp.Expr) -> tuple[sp.Expr, TabulatedLaw]:
         successes, chance = self.parameters
@@ -172,7 +191,7 @@ class NegativeBinomial(CountLaw):
 STANDARD_NORMAL = Normal((sp.S.Zero, sp.S.One))
 
 
-def symmetric(quantile: type[tab.Quantile], p: sp.Expr, *parameters: sp.Expr) -> sp.Expr:
+def symmetric(quantile: type[tab.Tabulated], p: sp.Expr, *parameters: sp.Expr) -> sp.Expr:
     """A quantile of a law that is symmetric about 0, in terms of the positive ones that tables list."""
     return -quantile(1 - p, *parameters) if p < sp.S.Half else quantile(p, *parameters)
 

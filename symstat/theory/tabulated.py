@@ -1,4 +1,4 @@
-"""The functions at the back of the textbook: distribution functions and quantiles, as SymPy objects.
+"""The tables at the back of the textbook: tail areas and quantiles, as SymPy objects.
 
 Each takes its point or probability first, and then the parameters of the law. A quantile is always the lower one.
 """
@@ -27,27 +27,18 @@ class Tabulated(sp.Function):
         return getattr(getattr(scipy.stats, law), method)(*(np.asarray(a, dtype=float) for a in arguments))
 
     def notation(self) -> Notation:
-        return Notation(*self.templates, *self.args)
-
-
-class Quantile(Tabulated):
-    def notation(self) -> Notation:
-        return Notation(*self.templates, decimal(self.args[0]), *self.args[1:])
-
-
-def decimal(probability: sp.Expr) -> sp.Expr:
-    """39/40 as 0.975, for display."""
-    if not probability.is_Rational:
-        return probability
-    digits = np.format_float_positional(float(probability), trim="-")
-    return Notation(digits, digits)
+        first, *parameters = self.args
+        if self.scipy_name.endswith("ppf") and first.is_Rational:
+            digits = np.format_float_positional(float(first), trim="-")
+            first = Notation(digits, digits)
+        return Notation(*self.templates, first, *parameters)
 
 
 class NormalCDF(Tabulated):
     scipy_name, templates = "stats.norm.cdf", (r"\Phi\left(#0\right)", "Φ(#0)")
 
 
-class NormalQuantile(Quantile):
+class NormalQuantile(Tabulated):
     scipy_name, templates = "stats.norm.ppf", ("z_{#0}", "z(#0)")
 
     @classmethod
@@ -56,51 +47,31 @@ class NormalQuantile(Quantile):
         return np.vectorize(NormalDist().inv_cdf)(np.asarray(arguments[0], dtype=float))[()]
 
 
-class ChiSquaredTail(Tabulated):
-    scipy_name, templates = "stats.chi2.sf", (r"\operatorname{P}\left(\chi^2_{#1}>#0\right)", "P(χ²(#1) > #0)")
-
-
-class ChiSquaredQuantile(Quantile):
-    scipy_name, templates = "stats.chi2.ppf", (r"\chi^2_{#1,\,#0}", "χ²(#1; #0)")
-    is_positive = True
-
-
-class StudentQuantile(Quantile):
+class StudentQuantile(Tabulated):
     scipy_name, templates = "stats.t.ppf", (r"t_{#1,\,#0}", "t(#1; #0)")
 
 
-class BetaQuantile(Quantile):
-    scipy_name, templates = "stats.beta.ppf", (r"\mathrm{Beta}_{#0}\left(#1,\,#2\right)", "Beta(#1, #2; #0)")
-    is_positive = True
+def _table(name: str, scipy_law: str, latex: str, text: str, count: int, at: str = "") -> list[type[Tabulated]]:
+    """P(Y ≤ y), P(Y > y) and the quantile, for a law of `count` parameters. `at` is the quantile's own LaTeX."""
+    slots = ", ".join(f"#{i + 1}" for i in range(count))
+    law, plain = latex + (rf"\left({slots}\right)" if not at else "_{#1}"), f"{text}({slots})"
+    forms = {
+        ("CDF", "cdf"): (rf"\operatorname{{P}}\left({law}\le #0\right)", f"P({plain} ≤ #0)"),
+        ("Tail", "sf"): (rf"\operatorname{{P}}\left({law}>#0\right)", f"P({plain} > #0)"),
+        ("Quantile", "ppf"): (at, f"{text}(#1; #0)") if at else (rf"q_{{#0}}\left[{law}\right]", f"q(#0)[{plain}]"),
+    }
+    members = ({"scipy_name": f"stats.{scipy_law}.{method}", "templates": form} for (_, method), form in forms.items())
+    return [
+        type(name + kind, (Tabulated,), own | {"__module__": __name__})
+        for (kind, _), own in zip(forms, members, strict=True)
+    ]
 
 
-class BetaTail(Tabulated):
-    scipy_name = "stats.beta.sf"
-    templates = (r"\operatorname{P}\left(\mathrm{Beta}\left(#1,\,#2\right)>#0\right)", "P(Beta(#1, #2) > #0)")
-
-
-class PoissonTail(Tabulated):
-    scipy_name = "stats.poisson.sf"
-    templates = (r"\operatorname{P}\left(\mathrm{Poisson}\left(#1\right)>#0\right)", "P(Poisson(#1) > #0)")
-
-
-class PoissonQuantile(Quantile):
-    scipy_name, templates = "stats.poisson.ppf", (r"\mathrm{Poisson}_{#0}\left(#1\right)", "Poisson(#1; #0)")
-
-
-class BinomialTail(Tabulated):
-    scipy_name = "stats.binom.sf"
-    templates = (r"\operatorname{P}\left(\mathrm{Bin}\left(#1,\,#2\right)>#0\right)", "P(Bin(#1, #2) > #0)")
-
-
-class BinomialQuantile(Quantile):
-    scipy_name, templates = "stats.binom.ppf", (r"\mathrm{Bin}_{#0}\left(#1,\,#2\right)", "Bin(#1, #2; #0)")
-
-
-class NegativeBinomialTail(Tabulated):
-    scipy_name = "stats.nbinom.sf"
-    templates = (r"\operatorname{P}\left(\mathrm{NB}\left(#1,\,#2\right)>#0\right)", "P(NB(#1, #2) > #0)")
-
-
-class NegativeBinomialQuantile(Quantile):
-    scipy_name, templates = "stats.nbinom.ppf", (r"\mathrm{NB}_{#0}\left(#1,\,#2\right)", "NB(#1, #2; #0)")
+# Each class is bound to its own name, so that it can be pickled.
+ChiSquaredCDF, ChiSquaredTail, ChiSquaredQuantile = _table(
+    "ChiSquared", "chi2", r"\chi^2", "χ²", 1, r"\chi^2_{#1,\,#0}"
+)
+BetaCDF, BetaTail, BetaQuantile = _table("Beta", "beta", r"\operatorname{Beta}", "Beta", 2)
+PoissonCDF, PoissonTail, PoissonQuantile = _table("Poisson", "poisson", r"\operatorname{Poisson}", "Poisson", 1)
+BinomialCDF, BinomialTail, BinomialQuantile = _table("Binomial", "binom", r"\operatorname{Binomial}", "Binomial", 2)
+FailuresCDF, FailuresTail, FailuresQuantile = _table("Failures", "nbinom", r"\operatorname{NB}", "NB", 2)

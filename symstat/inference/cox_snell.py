@@ -1,0 +1,184 @@
+"""The bias of the MLE to order 1/n, by the formula of Cox and Snell."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import combinations_with_replacement, islice, product
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.calculus.checking import points_where
+from symstat.calculus.conditions import needed
+from symstat.calculus.derivative import derivative
+from symstat.calculus.matrices import shortened
+from symstat.calculus.signs import interior
+from symstat.calculus.terms import symbols_of
+from symstat.calculus.total import Total
+from symstat.core.declaration import Declaration, Piece
+from symstat.core.domain import Point
+from symstat.core.notation import Notation, applied, chain, equal, expected, hat
+from symstat.core.notation import partial as slope_of
+from symstat.core.step import Step, say, steps_of
+from symstat.inference.plug_in import FAILED_CHECK, for_want_of, is_missing
+from symstat.likelihood.decomposition import over_sample
+from symstat.numerics.accurate import accurate
+from symstat.numerics.data import Sample
+from symstat.numerics.quadrature import agrees
+from symstat.results.derivation import Derivation
+from symstat.results.theorem import theorem, undecided
+from symstat.theory.bound import crlb
+from symstat.theory.expectation import numerically, unchecked
+from symstat.theory.information import LOG_F, fisher, information
+from symstat.theory.regularity import moving_ranges, piece_score, smooth_pieces
+
+TITLE = "First-order bias of the MLE"
+Triple = tuple[int, int, int]
+
+_FORMULA = Notation(
+    r"\sum_{r,j,l}V_{sr}V_{jl}\left(\tfrac12\kappa_{rjl}+\kappa_{rj,l}\right)", "Σ V_sr V_jl (κ_rjl/2 + κ_rj,l)"
+)
+
+
+@theorem(TITLE)
+def mle_bias(model: Declaration) -> Derivation:
+    """A dict from each parameter to the term of order 1/n in the bias of its MLE."""
+    bound = crlb(model, None)
+    if is_missing(bound):
+        cause = bound if information(model).regular else fisher(model)
+        return for_want_of(TITLE, cause, bound.inputs, "So the expansion of Cox and Snell does not apply.")
+    if smooth_pieces(model) != model or moving_ranges(model):
+        return undecided(TITLE, say("The expansion needs three derivatives, and the parameters move a kink or an end."))
+    count = len(model.params)
+    third = {t: _expected(model, partial(_third, model, t)) for t in combinations_with_replacement(range(count), 3)}
+    weights = {t: _weight(model, t, third) for t in product(range(count), repeat=3) if t[0] <= t[1]}
+    totals = (*third.values(), *weights.values())
+    if failed := next((total for total in totals if total.status in ("nonexistent", "undecided")), None):
+        return undecided(TITLE, say("The expansion needs finite third cumulants."), *steps_of(failed.argument))
+    conditions = needed((*bound.conditions, *(c for t in totals for c in t.conditions)), interior(model.domain))
+    closed = bound.status == "closed" and all(total.closed for total in totals)
+    value = _bias(model, bound.value, {t: over_sample(w.value, model.size) for t, w in weights.items()}, closed)
+    if conditions is None or (closed and not _is_confirmed(model, value, conditions)):
+        return undecided(TITLE, FAILED_CHECK)
+    labels = tuple(applied(r"\operatorname{bias}", "bias", hat(p)) for p in model.params)
+
+    def argument() -> Iterator[Step]:
+        yield from (replace(step, result=False) for step in steps_of(information(model).argument))
+        yield say(
+            "Expand the score equations to second order about the true value, and take expectations. With {v} the "
+            "inverse of the information in the sample, the bias of estimate {s} is, to order {order},",
+            _FORMULA,
+            v=Notation("V", "V"),
+            s=Notation("s", "s"),
+            order=1 / model.size if model.size.is_Symbol else Notation("1/n", "1/n"),
+        )
+        yield say(
+            "where {third} adds up the expected third derivatives of {log} over the sample, and {mixed} the expected "
+            "products of a second derivative and a first.",
+            third=Notation(r"\kappa_{rjl}", "κ_rjl"),
+            mixed=Notation(r"\kappa_{rj,l}", "κ_rj,l"),
+            log=LOG_F,
+        )
+        yield from _cumulant_steps(model, third, weights)
+        if closed:
+            lines = (chain(label, "approx", bias) for label, bias in zip(labels, value.values(), strict=True))
+            yield say("Adding up the terms gives", *lines, result=True)
+        else:
+            yield say("What has no closed form is found numerically, and put into the formula.")
+        yield say("The MLE less this, evaluated at the MLE, has a bias of smaller order.")
+
+    status = "closed" if closed else "implicit"
+    return Derivation(TITLE, status, value, argument, bound.inputs, conditions, label=labels)
+
+
+def _second(model: Declaration, r: int, j: int, piece: Piece) -> sp.Expr:
+    return derivative(piece_score(model, piece)[r], model.params[j])
+
+
+def _third(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
+    return derivative(_second(model, t[0], t[1], piece), model.params[t[2]])
+
+
+def _mixed(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
+    return _second(model, t[0], t[1], piece) * piece_score(model, piece)[t[2]]
+
+
+def _expected(model: Declaration, g: Any) -> Total:
+    found = unchecked(model, g, model.domain)
+    return replace(found, value=shortened(found.value, model.domain)) if found.closed else found
+
+
+def _weight(model: Declaration, t: Triple, third: dict[Any, Total]) -> Total:
+    """κ_rjl/2 + κ_rj,l for one observation. Differentiating a closed information saves the second expectation."""
+    matrix, cube = information(model).matrix, third[tuple(sorted(t))]
+    assert matrix is not None
+    if not matrix[t[:2]].has(sp.Integral, sp.Sum):
+        value = -derivative(matrix[t[:2]], model.params[t[2]]) - cube.value / 2
+        return replace(cube, value=shortened(value, model.domain) if cube.closed else value)
+    mixed = _expected(model, partial(_mixed, model, t))
+    worse = cube if mixed.closed else mixed
+    return replace(worse, value=cube.value / 2 + mixed.value, conditions=mixed.conditions)
+
+
+def _bias(model: Declaration, v: sp.MatrixBase, weights: dict[Any, sp.Expr], closed: bool) -> dict[sp.Symbol, sp.Expr]:
+    def neat(e: sp.Expr) -> sp.Expr:
+        return shortened(e, model.domain) if closed else e
+
+    indices = range(v.rows)
+    inner = [neat(sp.Add(*(v[j, k] * weights[*sorted((r, j)), k] for j in indices for k in indices))) for r in indices]
+    return {p: neat(sp.Add(*(v[s, r] * inner[r] for r in indices))) for s, p in enumerate(model.params)}
+
+
+def _is_confirmed(model: Declaration, value: dict[sp.Symbol, sp.Expr], conditions: tuple[sp.Basic, ...]) -> bool:
+    """Against the same sum with every expectation found by quadrature, and no information differentiated."""
+    design = [{z: p[z] for z in model.covariates} for p in islice(model.domain.points(1), 5 if model.covariates else 1)]
+    for point in islice(points_where(conditions, model.domain), 4):
+        size = len(design) if model.covariates else float(model.size.xreplace(point))
+        parts = [_cumulants(model, point | row) for row in design]
+        whole, weights = (size * np.mean(column, axis=0) for column in zip(*parts, strict=True))
+        if np.isfinite(weights).all() and np.isfinite(whole).all() and np.linalg.cond(whole) < 1e6:
+            v = np.linalg.inv(whole)
+            sample = Sample({z: np.array([row[z] for row in design]) for z in model.covariates})
+            values = {s: x for s, x in point.items() if s not in model.covariates} | {model.size: size}
+            ours = accurate(list(value.values()), values, sample if model.covariates else None)
+            scale = np.sqrt(np.diag(v))
+            return agrees(1 + ours / scale, 1 + np.einsum("sr,jl,rjl->s", v, v, weights) / scale)
+    return True
+
+
+def _cumulants(model: Declaration, point: Point) -> tuple[np.ndarray, np.ndarray]:
+    """The information and κ_rjl/2 + κ_rj,l for one observation; nan where quadrature cannot tell."""
+    count = len(model.params)
+    whole, weights = np.empty((count,) * 2), np.empty((count,) * 3)
+    for r, j in combinations_with_replacement(range(count), 2):
+        whole[r, j] = whole[j, r] = -np.array(numerically(model, partial(_second, model, r, j), point), dtype=float)
+        for k in range(count):
+            both = numerically(model, partial(_summand, model, (r, j, k)), point)
+            weights[r, j, k] = weights[j, r, k] = np.array(both, dtype=float)
+    return whole, weights
+
+
+def _summand(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
+    return _third(model, t, piece) / 2 + _mixed(model, t, piece)
+
+
+def _cumulant_steps(model: Declaration, third: dict[Any, Total], weights: dict[Any, Total]) -> Iterator[Step]:
+    def kappa(*indices: int, last: int | None = None) -> Notation:
+        names = [model.params[i] for i in indices]
+        subscript = "".join(f"#{i}" for i in range(len(names))) + ("" if last is None else f",#{len(names)}")
+        extra = [] if last is None else [model.params[last]]
+        return Notation(r"\kappa_{" + subscript + "}", f"κ[{subscript}]", *names, *extra)
+
+    mixed = {t: w.value - third[tuple(sorted(t))].value / 2 for t, w in weights.items()}
+    found = [(kappa(*t), total.value) for t, total in third.items()]
+    found += [(kappa(*t[:2], last=t[2]), shortened(e, model.domain)) for t, e in mixed.items()]
+    lines = [equal(name, e) for name, e in found if e != 0]
+    if not lines:
+        yield say("Here all of these are zero.")
+        return
+    yield say(
+        "For one observation" + (", those that are not zero are" if len(lines) < len(found) else ","),
+        *lines,
+        detail=len(lines) > 8,
+    )

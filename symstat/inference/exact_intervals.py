@@ -1,0 +1,119 @@
+"""Exact confidence intervals, by solving for the parameter between two quantiles of a pivot."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+
+from symstat.calculus.derivative import derivative
+from symstat.calculus.roots import solve_for
+from symstat.calculus.signs import interior, sign
+from symstat.calculus.tidy import tidy
+from symstat.core.declaration import Declaration
+from symstat.core.domain import Domain, Range
+from symstat.core.notation import equal, probability_of
+from symstat.core.step import Step, say
+from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
+from symstat.inference.levels import between, percent
+from symstat.inference.pivots import Pivot, pivots
+from symstat.likelihood.averages import Atoms
+from symstat.results.derivation import Derivation
+from symstat.results.inputs import of_sample
+from symstat.results.theorem import theorem, undecided
+
+TITLE = "Exact interval"
+_CHECKED_TAIL = sp.Rational(1, 5)  # wide enough for a simulation to measure
+
+
+class _Inverted(NamedTuple):
+    """The target, in terms of the value q of the pivot. `rises` says whether it grows with q."""
+
+    pivot: Pivot
+    target: sp.Expr
+    q: sp.Symbol
+    rises: bool
+
+    def ends(self, tail: sp.Rational) -> tuple[sp.Expr, ...]:
+        levels = (tail, 1 - tail) if self.rises else (1 - tail, tail)
+        return tuple(self._at(self.pivot.bound(p)) for p in levels)
+
+    def _at(self, bound: sp.Expr) -> sp.Expr:
+        if not bound.is_Piecewise:
+            return self.target.xreplace({self.q: bound})
+        (inner, where), (extreme, _) = bound.args
+        side = "+" if extreme == 0 else "-"
+        return sp.Piecewise((self._at(inner), where), (sp.limit(self.target, self.q, extreme, side), True))
+
+
+@theorem(TITLE)
+def exact_interval(model: Declaration, target: sp.Expr | None, level: sp.Rational) -> Derivation:
+    """The two ends, with equal tails; or a dict of them if there are several parameters and no target."""
+    found = {}
+    for g in model.params if target is None else (target,):
+        if (inverted := _invert(model, g)) is None:
+            hint = " Name another parameter as the target." * (target is None and len(model.params) > 1)
+            return undecided(TITLE, say("No pivot was found that can be solved for {g}." + hint, g=g))
+        found[g] = inverted
+    tail = (1 - level) / 2
+    ends = {g: inverted.ends(tail) for g, inverted in found.items()}
+
+    def argument() -> Iterator[Step]:
+        said: list[Step] = []
+        for g, inverted in found.items():
+            pivot, chance = inverted.pivot, percent(level)
+            yield from (step for step in pivot.steps if step not in said)
+            said += pivot.steps
+            if pivot.conservative:
+                sentence = "Set each tail to {tail} and solve. This covers {g} with probability at least {level}:"
+            else:
+                inequality = between(pivot.quantity, pivot.bound(tail), pivot.bound(1 - tail))
+                yield say(
+                    "Take the quantiles that leave {tail} in each tail:",
+                    equal(probability_of(inequality), float(level)),
+                    tail=percent(tail),
+                )
+                sentence = "Solve for {g}. This interval covers it with probability {level}, whatever the sample size:"
+            yield say(sentence, between(g, *ends[g]), g=g, tail=percent(tail), level=chance, result=True, random=True)
+
+    conditions = tuple(dict.fromkeys(c for inverted in found.values() for c in inverted.pivot.conditions))
+    value = ends if len(ends) > 1 else next(iter(ends.values()))
+    return Derivation(TITLE, "closed", value, argument, of_sample(model), conditions)
+
+
+def _invert(model: Declaration, target: sp.Expr) -> _Inverted | None:
+    p, *others = (p for p in model.params if p in target.free_symbols)
+    if others or not (slope := sign(derivative(target, p), interior(model.domain))):
+        return None
+    for pivot in pivots(model, p):
+        atoms = Atoms(model)
+        quantity = atoms.named(pivot.quantity)
+        q = (
+            sp.Dummy("q", real=True)
+            if pivot.bound(_CHECKED_TAIL).could_extract_minus_sign()
+            else sp.Dummy(positive=True)
+        )
+        domain = interior(atoms.domain.including(Range.assumed(q)))
+        for root in solve_for(quantity - q, p, domain) or ():
+            value = _neat(target.xreplace({p: root}), q, domain)
+            known = sign(derivative(root, q), domain) or sign(derivative(quantity, p), domain)
+            for direction in (known,) if known else (1, -1):
+                inverted = _Inverted(pivot, atoms.restored(value), q, direction * slope > 0)
+                if holds_up(_covers(inverted, target, s) for s in simulations(model, pivot.conditions)):
+                    return inverted
+    return None
+
+
+def _neat(value: sp.Expr, q: sp.Symbol, domain: Domain) -> sp.Expr:
+    """As a centre and a multiple of q, where it is one."""
+    slope = tidy(derivative(value, q), domain)
+    if q in slope.free_symbols:
+        return min(value, tidy(value, domain), key=sp.count_ops)
+    return tidy(value.xreplace({q: sp.S.Zero}), domain) + slope * q
+
+
+def _covers(inverted: _Inverted, target: sp.Expr, simulation: Simulation) -> bool | None:
+    """Whether each end is on the wrong side of the truth as often as it should be, in simulated samples."""
+    low, high = (simulation(end) for end in inverted.ends(_CHECKED_TAIL))
+    truth, tail = simulation(target), float(_CHECKED_TAIL)
+    misses = (~(low <= truth) - tail, ~(truth <= high) - tail)
+    return all((inverted.pivot.conservative and miss.mean() < 0) or is_centred(miss) for miss in misses)
