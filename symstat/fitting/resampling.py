@@ -39,8 +39,8 @@ def reweighted(sample: Sample, count: int, rng: np.random.Generator) -> Sample:
         return resampled(sample, count, rng)
     counts = np.empty((count, width), dtype=np.int16)
     for block in np.array_split(counts, min(count, counts.size // _BLOCK + 1)):
-        rows = rng.integers(width, size=block.shape)
-        rows += width * np.arange(len(block))[:, None]
+        rows = rng.integers(width, size=block.shape, dtype=np.uint16 if width < 2**16 else np.int64)
+        rows = rows + width * np.arange(len(block))[:, None]
         block[:] = np.bincount(rows.ravel(), minlength=block.size).reshape(block.shape)
     return Sample(sample.columns, counts)
 

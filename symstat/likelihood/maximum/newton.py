@@ -72,6 +72,9 @@ class _Local:
     noise: np.ndarray
 
     def update(self, rows: np.ndarray, other: "_Local", taken: np.ndarray) -> None:
+        if len(rows) == len(self.value):
+            vars(self).update(vars(other))
+            return
         for name, array in vars(self).items():
             array[rows] = getattr(other, name)[taken]
 
@@ -115,10 +118,9 @@ def climb(
         rise = floats(there.value - value)
         closer = there.concave & (there.gain < gain / 2) & (rise > -1e-7 * (1 + np.abs(floats(value))))
         better = (rise > 0) | (closer & (gain < 1e-6))
-        before, after = (_quadratic(c, step) for c in (here.curvature[active], there.curvature))
-        steady = (
-            here.concave[active] & there.concave & (np.abs(after - before) <= 0.05 * before) & (length[active] >= 1)
-        )
+        # Where it is concave, the curvature along a full step is the gain.
+        settled = np.abs(_quadratic(there.curvature, step) - gain) <= 0.05 * gain
+        steady = here.concave[active] & there.concave & settled & (length[active] >= 1)
         done = steady & (longest < 0.2) & ((there.gain < tolerance) | ((gain < _NOISE) & (there.gain > gain / 4)))
         still_rising = floats((there.gradient * step).sum(axis=1)) > 0.3 * gain
 
@@ -149,7 +151,7 @@ def _hopeful(active: np.ndarray, owner: np.ndarray, here: _Local, converged: np.
 
 
 def _quadratic(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    return floats((vector[:, None, :] @ matrix @ vector[:, :, None])[:, 0, 0])
+    return np.einsum("ri,rij,rj->r", vector, matrix, vector).astype(float)
 
 
 def _examine(objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> _Local:

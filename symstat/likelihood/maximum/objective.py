@@ -21,9 +21,23 @@ class Objective:
         self.columns = dict(data.columns)
         values = {s: v[:, None] for s, v in data.known.items()} | self.columns
         self.columns |= zip(columns.values(), data.evaluate(tuple(columns), values), strict=True)
-        means = self._means(tuple(columns.get(e, e) for e in statistics), np.arange(data.count), data.known)
+        means = self._statistics(tuple(columns.get(e, e) for e in statistics))
         self.constants = data.known | dict(zip(statistics.values(), means, strict=True))
         self.constants |= {name: data.statistic(e) for e, name in extremes.items()}
+
+    def _statistics(self, parts: tuple[sp.Expr, ...]) -> np.ndarray:
+        data = self.data
+        if (
+            parts
+            and data.weights is not None
+            and data.count > 1 == max(map(len, (*self.columns.values(), *data.known.values())))
+        ):
+            # Resamples that count the same rows share each row's terms.
+            terms = np.vstack(data.evaluate(parts, data.known | self.columns))
+            if np.isfinite(terms).all():
+                blocks = np.array_split(data.weights, min(data.count, data.weights.size // _BLOCK + 1))
+                return np.hstack([terms @ block.T.astype(float) for block in blocks]) / data.size
+        return self._means(parts, np.arange(data.count), data.known)
 
     def value(self, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """As floats, with nan where the formula has no value."""
@@ -44,7 +58,8 @@ class Objective:
         return value, totals[:, 1 : count + 1], totals[:, _hessian_layout(count)], sizes[:, 1 : count + 1]
 
     def _terms(self, sums: Sums, owner: np.ndarray, theta: np.ndarray) -> np.ndarray:
-        params = dict(zip(self.data.model.params, theta.T, strict=True))
+        shared = len(theta) > 100 and (theta == theta[0]).all()  # as when replicates set out from one start
+        params = dict(zip(self.data.model.params, np.ascontiguousarray(theta[: 1 if shared else None].T), strict=True))
         values = rows_of(self.constants, owner) | params
         if sums.kernels:
             means = self._means(tuple(sums.kernels), owner, rows_of(self.data.known, owner) | params)

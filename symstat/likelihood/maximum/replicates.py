@@ -19,6 +19,10 @@ def rows_of(values: Values, owner: np.ndarray) -> Values:
     return {s: v if len(v) == 1 else v[owner] for s, v in values.items()}
 
 
+def _shared(values: np.ndarray) -> np.ndarray:
+    return values[:1] if (values == values[0]).all() else values
+
+
 class Replicates:
     """`columns` and `weights` have `count` rows, or one that all share; so have the `known` values, of one number."""
 
@@ -49,7 +53,8 @@ class Replicates:
 
         columns = {s: flat(column, sample.shape[-1]) for s, column in sample.columns.items()}
         weights = None if sample.weights is None else flat(sample.weights, sample.shape[-1])
-        return cls(model, columns, weights, {s: flat(value).astype(float) for s, value in given.items()})
+        values = {s: flat(value).astype(float) for s, value in given.items()}
+        return cls(model, columns, weights, {s: _shared(v) if s == model.size else v for s, v in values.items()})
 
     @property
     def tolerance(self) -> float:

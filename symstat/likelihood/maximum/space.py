@@ -70,7 +70,7 @@ class Space:
 
     def ends(self, owner: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not self.coupled:
-            return self.fixed[0][owner], self.fixed[1][owner]
+            return self.fixed[0].take(owner, axis=0), self.fixed[1].take(owner, axis=0)
         lows, highs = zip(*(self.ends_of(j, owner, theta) for j in range(theta.shape[1])), strict=True)
         return np.column_stack(lows), np.column_stack(highs)
 
@@ -113,23 +113,21 @@ class Space:
         return new
 
     def _shape(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The Jacobian, and for each coordinate the ratio of the second derivative to the first."""
+        """Each parameter's slope in its own coordinate, and how much of a move in its lower end it follows."""
         low, high = self.ends(owner, theta)
-        from_low, from_high = 1 / (theta - low), 1 / (high - theta)
-        slope = np.where(self.limited, 1 / (from_low + from_high), 1)
-        toward_low = np.where(self.limited, from_low * slope, 0)
-        toward_high = self.limited - toward_low
-        jacobian = np.where(free, slope, 0)[:, :, None] * np.eye(theta.shape[1])
-        for j in self.order if self.coupled else ():
-            if j not in self.held:
-                carried = sum(
-                    w[:, j] * self._end(j, k, owner, theta)[1:] for k, w in enumerate((toward_low, toward_high))
-                )
-                jacobian[:, j] += (carried.T[:, None, :] @ jacobian)[:, 0]
-        return jacobian, toward_low - toward_high
+        from_low = 1 / (theta - low)
+        slope = np.where(self.limited, 1 / (from_low + 1 / (high - theta)), 1)
+        return np.where(free, slope, 0), from_low * slope
 
     def jacobian(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> np.ndarray:
-        return self._shape(owner, theta, free)[0]
+        slope, toward_low = self._shape(owner, theta, free)
+        jacobian = slope[:, :, None] * np.eye(theta.shape[1])
+        for j in self.order if self.coupled else ():
+            if j not in self.held:
+                low, high = (self._end(j, side, owner, theta)[1:] for side in (0, 1))
+                carried = toward_low[:, j] * low + (1 - toward_low[:, j]) * high
+                jacobian[:, j] += (carried.T[:, None, :] @ jacobian)[:, 0]
+        return jacobian
 
     def pull_back(
         self,
@@ -141,13 +139,18 @@ class Space:
         noise: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The gradient, the negated Hessian and the gradient's noise in the coordinates. Those not free are inert."""
-        jacobian, bend = self._shape(owner, theta, free)
+        slope, toward_low = self._shape(owner, theta, free)
+        jacobian = self.jacobian(owner, theta, free) if self.coupled else None
         if not free.all():
             # Derivatives in a parameter that does not move need not exist.
-            moves = jacobian.any(axis=2)
+            moves = free if jacobian is None else jacobian.any(axis=2)
             gradient, noise = np.where(moves, gradient, 0), np.where(moves, noise, 0)
             hessian = np.where(moves[:, :, None] & moves[:, None, :], hessian, 0)
-        gradient = (gradient[:, None, :] @ jacobian)[:, 0]
-        diagonal = np.where(free, gradient * bend, -1)[:, :, None] * np.eye(theta.shape[1])
-        curvature = -(jacobian.transpose(0, 2, 1) @ hessian @ jacobian) - diagonal
-        return gradient, curvature, (noise[:, None, :] @ np.abs(jacobian))[:, 0]
+        if jacobian is None:
+            gradient, noise, curvature = gradient * slope, noise * slope, hessian * -slope[:, :, None] * slope[:, None]
+        else:
+            gradient, noise = (gradient[:, None] @ jacobian)[:, 0], (noise[:, None] @ np.abs(jacobian))[:, 0]
+            curvature = -jacobian.transpose(0, 2, 1) @ hessian @ jacobian
+        own = np.arange(theta.shape[1])
+        curvature[:, own, own] -= np.where(free, gradient * (2 * toward_low - 1) * self.limited, -1)
+        return gradient, curvature, noise
