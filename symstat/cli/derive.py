@@ -65,8 +65,8 @@ def derive_command(
     _check_output(output, [name, preamble, template])
     sections = [word for text in only or () for word in text.replace(",", " ").split()] or None
     declaring = (density, support, params, known, variables, covariates, normalize, sample_size)
-    options = {"brief": brief, "exercises": exercises, "solutions": not no_solutions}
-    files = {"preamble": preamble, "template": template}
+    options: dict[str, Any] = {"brief": brief, "exercises": exercises, "solutions": not no_solutions}
+    options |= {"preamble": preamble, "template": template}
     with models.within(budget), progress() as working_on:
         if name is not None and not name.endswith(".toml") and is_linear(name):
             if any(declaring) or estimator or target:
@@ -80,9 +80,9 @@ def derive_command(
             document = model.report(only=sections, estimator=estimator, target=target, progress=working_on)
         if output is not None:
             working_on(output.name)
-            document.save(output, chosen, engine=engine, **options, **files)
+            document.save(output, chosen, engine=engine, **options)
             return
-        text = document.render(chosen, **options, **files)
+        text = document.render(chosen, **options)
     print(text.rstrip("\n"))
 
 

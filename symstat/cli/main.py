@@ -1,5 +1,7 @@
 """The `symstat` command. Each command imports what it needs when it runs, so that `--help` starts at once."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -52,6 +54,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit."""
+    # Importing SymPy makes many objects and no garbage, and collecting them over and over is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -55,7 +55,8 @@ def model_from(
     own = {"support": support, "params": params, "variables": variables, "covariates": covariates}
     if name is not None and any(own.values()):
         raise SymstatError(f"--support, --param, --variable and --covariate go with --density, and not with {name!r}")
-    given = {key: value for key, value in (own | {"normalize": normalize, "sample_size": sample_size}).items() if value}
+    options = own | {"normalize": normalize, "sample_size": sample_size}
+    given: dict[str, Any] = {key: value for key, value in options.items() if value}
     from symstat.model import Model, load
 
     return load(name, known or (), **given) if name is not None else Model(density, known=known or (), **given)

@@ -64,6 +64,8 @@ def real(value: sp.Expr) -> sp.Expr:
     for part in (value, *value.args) if value.is_Mul or value.is_Add else (value,):
         if part in (sp.nan, sp.zoo) or isinstance(part, sp.AccumBounds):
             raise Unusable("this is undefined: look for a division by zero")
+        if part in (sp.oo, -sp.oo) and part is not value:
+            raise Unusable("infinity can only stand by itself, as the end of a range")
         if part is sp.I or (not part.is_Atom and part.is_number and part.is_extended_real is False):
             raise Unusable("this is not a real number")
     return value
@@ -108,8 +110,11 @@ def call(function: Function, arguments: Sequence[sp.Expr]) -> sp.Expr:
         return _exp(*arguments)
     if any(argument.is_infinite for argument in arguments if argument.is_Atom):
         raise Unusable("infinity cannot be the argument of a function")
-    if function.steep:
-        limit = limits.LARGEST_CONSTANT if all(a.is_number for a in arguments) else limits.LARGEST_EXPONENT
+    constant = all(argument.is_number for argument in arguments)
+    if constant and len(arguments[0].atoms(sp.Function)) >= limits.DEEPEST_CONSTANT:
+        raise Unusable(f"a constant may nest at most {limits.DEEPEST_CONSTANT} functions")
+    if function.largest:
+        limit = function.largest.alone if constant else function.largest.beside_symbol
         for argument in arguments:
             _check_size(argument, limit, "a number in this function")
     elif arguments[0].is_number and _digits(arguments[0]) > limits.LONGEST_NUMBER:

@@ -24,6 +24,8 @@ class _End(NamedTuple):
 
 def regions(symbols: Sequence[sp.Symbol], facts: Sequence[Fact], domain: Domain) -> list[Region]:
     """The regions whose union the facts describe, on new symbols that have the assumptions of their ranges."""
+    if len(facts) > limits.MOST_PIECES:
+        raise ModelError(f"ranges may state at most {limits.MOST_PIECES} bounds")
     found: list[Region] = []
     waiting = [list(dict.fromkeys(facts))]
     for _ in range(10 * limits.MOST_PIECES):

@@ -80,6 +80,8 @@ def _is_rest(where: str, formula: Any) -> bool:
 
 def _in_one_text(text: str) -> Iterator[tuple[str, str]]:
     r"""From `f(x) = 2 x, 0 < x < 1`, or from a `\begin{cases}` environment."""
+    if r"\begin{" in text and r"\begin{cases}" not in text:
+        text = text.replace("&", " ")  # it only aligns the lines of a long formula
     tokens = tokenize(text)
     equals = next((i for i, token in enumerate(tokens) if token.kind == "=" and _is_heading(tokens[:i])), -1)
     body = tokens[equals + 1 : -1]

@@ -6,11 +6,13 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.budget import attempt, budget
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError, ParseError
 from symstat.core.statistics import SampleStatistic
 from symstat.core.symbols import Observed, Squared, unused_name
+from symstat.language import limits
 from symstat.language.cases import Case, cases_of
 from symstat.language.constants import Constants, names_of, read_constants
 from symstat.language.read import read_expression
@@ -33,6 +35,16 @@ def declare(
     name: str | None = None,
 ) -> Declaration:
     """Read a model. Whether its density has mass 1 is for `theory.validity` to say."""
+    with budget(limits.READING_SECONDS):
+        model = attempt(lambda: _read(density, support, params, known, variables, covariates, sample_size, name))
+    if model is None:
+        raise ModelError(f"the declaration is too intricate to read in {limits.READING_SECONDS} seconds, the limit")
+    return model
+
+
+def _read(
+    density: Any, support: Any, params: Any, known: Any, variables: Any, covariates: Any, sample_size: Any, name: Any
+) -> Declaration:
     if name is not None and not isinstance(name, str):
         raise ModelError(f"a model's name is text, and not {name!r:.60}")
     observed = [Observed(written, real=True) for written in read_names(variables, "variables")]

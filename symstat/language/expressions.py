@@ -127,7 +127,10 @@ class ExpressionParser(Cursor, ABC):
         if token.kind == "name":
             return self._named(token)
         if token.kind in _BRACKETS:
-            return self.inside(token, self._bracketed)
+            value = self.inside(token, self._bracketed)
+            # The rising factorial is written (a)_k.
+            rising = token.kind == "(" and self.accept("_")
+            return self._apply(token, "rf", [value, self._argument()]) if rising else value
         if token.kind in _FENCES:
             return self._apply(token, _FENCES[token.kind], [self.inside(token, self.sum)])
         return self._typeset(token)
@@ -198,6 +201,8 @@ class ExpressionParser(Cursor, ABC):
             return self._indicator_of_set()
         if name in INDICATORS and (self._condition_follows() or (value is None and self.next.kind in _BRACKETS)):
             return self._indicator()
+        if name in ("Gamma", "gamma") and token.typeset and self.next.kind == "(" and self.group_holds(0, ","):
+            return self._apply(token, "uppergamma" if name == "Gamma" else "lowergamma", self._arguments(token))
         if name in FUNCTIONS and (value is None or self._is_call(token)):
             return self._call(token)
         if isinstance(value, Observed):

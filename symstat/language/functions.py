@@ -6,15 +6,26 @@ from typing import NamedTuple
 import sympy as sp
 
 from symstat.core import statistics as st
+from symstat.language import limits
 from symstat.language.spelling import INFINITIES
 
 
-class Function(NamedTuple):
-    """`steep` marks one whose exact value at a large number is too big to compute."""
+class Largest(NamedTuple):
+    """The largest number allowed in a call of numbers alone, and in one that holds a symbol."""
 
+    alone: int
+    beside_symbol: int
+
+
+STEEP = Largest(limits.LARGEST_CONSTANT, limits.LARGEST_EXPONENT)
+# SymPy writes these out with a term for each unit of a whole-number argument.
+UNROLLED = Largest(limits.LARGEST_ORDER, limits.LARGEST_ORDER)
+
+
+class Function(NamedTuple):
     build: Callable[..., sp.Expr]
     arities: tuple[int, ...] = (1,)
-    steep: bool = False
+    largest: Largest | None = None
 
 
 def _statistic(kind: type[st.SampleStatistic]) -> Callable[[sp.Expr], sp.Expr]:
@@ -26,29 +37,26 @@ def _extreme(of_sample: type[st.SampleStatistic], of_arguments: type[sp.Expr]) -
     return Function(lambda *a: of_arguments(*a) if a[1:] else _statistic(of_sample)(*a), (1, 2, 3, 4))
 
 
-def _of_one(names: str, steep: bool = False) -> dict[str, Function]:
-    return {name: Function(getattr(sp, name), steep=steep) for name in names.split()}
+def _sympy(names: str, arity: int = 1, largest: Largest | None = None) -> dict[str, Function]:
+    return {name: Function(getattr(sp, name), (arity,), largest) for name in names.split()}
 
 
 _FUNCTIONS = {
-    **_of_one("sqrt cbrt sin cos tan cot asin acos atan tanh coth asinh acosh atanh erf erfc erfinv"),
-    **_of_one("floor ceiling sign LambertW"),
-    **_of_one("exp sinh cosh gamma loggamma factorial digamma trigamma Ei", steep=True),
-    **{
-        name: Function(getattr(sp, name), (2,), steep=True)
-        for name in "beta binomial besseli besselj besselk polygamma lowergamma uppergamma polylog expint rf ff".split()
-    },
+    **_sympy("sqrt cbrt sin cos tan cot asin acos atan tanh coth asinh acosh atanh erf erfc erfinv"),
+    **_sympy("floor ceiling sign LambertW"),
+    **_sympy("exp sinh cosh gamma loggamma factorial digamma trigamma Ei", 1, STEEP),
+    **_sympy("beta binomial besseli besselj besselk", 2, STEEP),
+    **_sympy("polygamma lowergamma uppergamma polylog expint rf ff", 2, UNROLLED),
     "abs": Function(sp.Abs),
     "sec": Function(lambda u: 1 / sp.cos(u)),
     "csc": Function(lambda u: 1 / sp.sin(u)),
-    "sech": Function(lambda u: 1 / sp.cosh(u), steep=True),
+    "sech": Function(lambda u: 1 / sp.cosh(u), largest=STEEP),
     "log": Function(sp.log, (1, 2)),
     "log2": Function(lambda u: sp.log(u, 2)),
     "log10": Function(lambda u: sp.log(u, 10)),
     "logit": Function(lambda u: sp.log(u / (1 - u))),
-    "expit": Function(lambda u: 1 / (1 + sp.exp(-u)), steep=True),
-    "zeta": Function(sp.zeta, (1, 2), steep=True),
-    "Gamma": Function(lambda *a: sp.uppergamma(*a) if a[1:] else sp.gamma(*a), (1, 2), steep=True),
+    "expit": Function(lambda u: 1 / (1 + sp.exp(-u)), largest=STEEP),
+    "zeta": Function(sp.zeta, (1, 2), UNROLLED),
     "Phi": Function(lambda u: (1 + sp.erf(u / sp.sqrt(2))) / 2),
     "phi": Function(lambda u: sp.exp(-(u**2) / 2) / sp.sqrt(2 * sp.pi)),
     "min": _extreme(st.SampleMin, sp.Min),
@@ -73,6 +81,9 @@ _ALIASES = {
     "digamma": "psi",
     "exp": "Exp",
     "factorial": "fact",
+    "ff": "FallingFactorial",
+    "gamma": "Gamma",
+    "LambertW": "W",
     "log": "ln Log Ln",
     "loggamma": "lgamma gammaln",
     "max": "Max",
@@ -80,6 +91,7 @@ _ALIASES = {
     "Phi": "pnorm",
     "phi": "dnorm",
     "prod": "product",
+    "rf": "RisingFactorial",
     "sign": "sgn",
     "sort": "sorted",
     "sqrt": "Sqrt",
@@ -88,8 +100,20 @@ _ALIASES = {
 FUNCTIONS = _FUNCTIONS | {alias: _FUNCTIONS[name] for name, others in _ALIASES.items() for alias in others.split()}
 
 # These may be written without brackets, as in `log x`.
-BRACKETLESS = frozenset("log ln log2 log10 exp sqrt sin cos tan cot sec csc sinh cosh tanh coth sech atan".split())
+BRACKETLESS = frozenset("log ln log2 log10 exp sqrt sin cos tan cot sec csc sinh cosh tanh coth sech".split()) | {
+    prefix + name for prefix in ("a", "arc") for name in ("sin", "cos", "tan")
+}
 # Functions whose first argument is a subscript on the board, as in `I_0(kappa)`.
-SUBSCRIPTED = {"I": "besseli", "J": "besselj", "K": "besselk", "psi": "polygamma", "Li": "polylog", "log": "log"}
+SUBSCRIPTED = {
+    "E": "expint",
+    "I": "besseli",
+    "J": "besselj",
+    "K": "besselk",
+    "psi": "polygamma",
+    "Li": "polylog",
+    "log": "log",
+}
 INDICATORS = frozenset({"I", "Ind", "ind", "indicator", "Indicator"})
-CONSTANTS = {"pi": sp.pi, "e": sp.E, "EulerGamma": sp.EulerGamma} | dict.fromkeys(INFINITIES, sp.oo)
+CONSTANTS = {"pi": sp.pi, "e": sp.E, "EulerGamma": sp.EulerGamma, "gamma_E": sp.EulerGamma} | dict.fromkeys(
+    INFINITIES, sp.oo
+)

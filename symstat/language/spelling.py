@@ -1,5 +1,7 @@
 """How Unicode and LaTeX spell the words and signs of the grammar."""
 
+import unicodedata
+
 _LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau"
 _UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 GREEK = {
@@ -8,8 +10,16 @@ GREEK = {
 }
 GREEK_NAMES = frozenset(GREEK.values())
 
-SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿˣᵏᵐᵃᵇᵖʳᵗ", "0123456789+-()nxkmabprt", strict=True))
-SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₍₎ᵢⱼₖₘₙ", "0123456789()ijkmn", strict=True))
+
+def _small(kind: str) -> dict[str, str]:
+    """The raised or lowered characters, and the ordinary ones that they stand for."""
+    blocks = (*range(0xAA, 0xBB), *range(0x2B0, 0x2E5), *range(0x1D2C, 0x1DC0), *range(0x2070, 0x209D), 0x2C7C, 0x2C7D)
+    small = (chr(code) for code in blocks if unicodedata.decomposition(chr(code)).startswith(kind))
+    plain = {character: unicodedata.normalize("NFKC", character) for character in small}
+    return {character: meant for character, meant in plain.items() if meant.isascii() or meant in (*GREEK, "−")}
+
+
+SUPERSCRIPTS, SUBSCRIPTS = _small("<super>"), _small("<sub>")
 
 # Each sign of the grammar, and its other spellings.
 _SIGNS = {
@@ -49,7 +59,6 @@ _SIGNS = {
     "prod": r"∏ \prod",
     "begin": r"\begin{cases}",
     "end": r"\end{cases}",
-    "row": r"\\",
     **dict.fromkeys("()[]{},;:!_'", ""),
 }
 SIGNS = {spelled: sign for sign, others in _SIGNS.items() for spelled in others.split()}

@@ -65,8 +65,13 @@ class _Clause:
         """The same clause, said of another subject."""
         terms = list(self.terms)
         old, terms[position] = terms[position], subject
-        facts = tuple(type(fact)(*(subject if part is old else part for part in fact)) for fact in self.facts)
-        return replace(self, terms=tuple(terms), facts=facts)
+        return replace(self, terms=tuple(terms), facts=tuple(_renamed(fact, old, subject) for fact in self.facts))
+
+
+def _renamed(fact: Fact, old: sp.Expr, new: sp.Expr) -> Fact:
+    if isinstance(fact, Values):
+        return fact._replace(subject=new)
+    return fact._replace(left=new) if fact.left == old else fact._replace(right=new)
 
 
 def _fact(left: sp.Expr, relation: str, right: sp.Expr) -> Fact:

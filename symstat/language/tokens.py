@@ -35,9 +35,11 @@ _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?P<word>[A-Za-z][A-Za-z0-9]*)"
     r"|(?P<dots>\.(?: ?\.){1,3})"
-    r"|(?P<space>\s+|\\[,;:! \[\]()]|[$~]|\\(?:left|right)\.|\.(?=[\s$]*(?:\\[\])]\s*)?$))"
+    r"|(?P<row>\\\\(?:\[[0-9.]+[a-z]{2}\])?)"
+    r"|(?P<environment>\\(?:begin|end)\{(?:aligned|align|split|gathered|gather|multline|equation)\*?\})"
+    r"|(?P<space>\s+|\\[,;:! \[\]()]|[$~]|\{\}|\\(?:left|right)\.|\.(?=[\s$]*(?:\\[\])]\s*)?$))"
     rf"|\\(?:{'|'.join(spelling.FONTS)})(?![A-Za-z])\s*(?P<font>\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}}|\w)"
-    r"|(?P<command>\\(?:begin|end)\{\w+\}|\\(?:left|right|bigl|bigr)(?:\||\\[lr]?vert)|\\[A-Za-z]+|\\[\\{}_])"
+    r"|(?P<command>\\(?:begin|end)\{\w+\}|\\(?:left|right|bigl|bigr)(?:\||\\[lr]?vert)|\\[A-Za-z]+|\\[{}_])"
     rf"|(?P<raised>[{''.join(spelling.SUPERSCRIPTS)}]+)"
     rf"|(?P<lowered>[{''.join(spelling.SUBSCRIPTS)}]+)"
     rf"|(?P<other>{_one_of([s for s in spelling.SIGNS if len(s) > 1 and not s[-1].isalpha() and s[0] != chr(92)])}|.)",
@@ -69,7 +71,9 @@ def _scan(text: str, start: int, end: int) -> list[Token]:
     spaced = False
     for match in _TOKEN.finditer(text, start, end):
         group, found = match.lastgroup, match.group()
-        if group == "space" or (group == "command" and found[1:] in spelling.LAYOUT):
+        # Only `cases` gives a line break a meaning.
+        broken = group == "environment" or (group == "row" and r"\begin{cases}" not in text)
+        if broken or group == "space" or (group == "command" and found[1:] in spelling.LAYOUT):
             spaced = spaced or group == "space"
             continue
         if group == "font":
@@ -97,8 +101,8 @@ def _meaning(text: str, match: re.Match[str]) -> list[tuple[str, str]]:
     group, found = match.lastgroup, match.group()
     if group == "number":
         return [("number", found)]
-    if group == "dots":
-        return [("...", found)]
+    if group in ("dots", "row"):
+        return [("row" if group == "row" else "...", found)]
     if found in spelling.SIGNS:
         return [(spelling.SIGNS[found], found)]
     if group == "word":
@@ -114,9 +118,9 @@ def _meaning(text: str, match: re.Match[str]) -> list[tuple[str, str]]:
     plain = unicodedata.normalize("NFKC", found)
     if plain in spelling.GREEK:
         return [("name", spelling.GREEK[plain])]
-    if "⁄" in plain:
+    if "⁄" in plain and not text[: match.start()].rstrip()[-1:].isdigit():
         return _plain(f"({plain})")
-    if plain != found and plain.isascii():
+    if plain != found and plain.replace("′", "'").isascii():
         return _plain(plain)
     what = f"the LaTeX command {found}" if group == "command" else repr(found)
     raise pointing(text, *match.span(), f"cannot read {what}")

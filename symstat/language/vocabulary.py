@@ -1,7 +1,7 @@
 """What each name in a text stands for."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import sympy as sp
 
@@ -56,24 +56,27 @@ class Vocabulary:
                 parted.append(token)
                 continue
             ways = self._runs(word, following.kind)
-            way = next(ways, None)
-            if way is None or next(ways, None) is not None:
-                way = [word]
+            way = ways[0] if len(ways) == 1 else [word]
             for i, name in enumerate(way):
                 start = token.start + len("".join(way[:i]))
                 end = token.end if i == len(way) - 1 else start + len(name)
                 parted.append(token._replace(text=name, start=start, end=end, spaced=token.spaced and i == 0))
         return parted
 
-    def _runs(self, word: str, following: str) -> Iterator[list[str]]:
-        called = word in FUNCTIONS and len(word) > 1 and following == "("
-        indexed = "_" in word and self.value(word) is not None
-        if word in self.names or word == "pi" or (word, following) == ("e", "^") or called or indexed:
-            yield [word]
-        else:
-            for cut in range(1, len(word)):
-                if word[:cut] in self.names or word[:cut] == "pi" or word[:cut] in BRACKETLESS:
-                    yield from ([word[:cut], *rest] for rest in self._runs(word[cut:], following))
+    def _runs(self, word: str, following: str) -> list[list[str]]:
+        """Up to two ways of reading the word as names, found from its end backwards."""
+        ways: dict[int, list[list[str]]] = {}
+        for start in reversed(range(len(word))):
+            rest = word[start:]
+            called = rest in FUNCTIONS and len(rest) > 1 and following == "("
+            indexed = "_" in rest and self.value(rest) is not None
+            if rest in self.names or rest == "pi" or (rest, following) == ("e", "^") or called or indexed:
+                ways[start] = [[rest]]
+                continue
+            heads = (word[start:cut] for cut in range(start + 1, len(word)))
+            fitting = (head for head in heads if head in self.names or head == "pi" or head in BRACKETLESS)
+            ways[start] = [[head, *tail] for head in fitting for tail in ways[start + len(head)]][:2]
+        return ways[0]
 
     def complaint(self, name: str, called: bool = False) -> str:
         """What to say of a name that stands for nothing."""

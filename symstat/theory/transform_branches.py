@@ -27,15 +27,16 @@ class Branch(NamedTuple):
 
 def branches(function: sp.Expr, where: Range, domain: Domain) -> Iterator[Branch]:
     x = where.symbol
-    count = (where.high - where.low) / where.step if where.discrete else sp.oo
+    step = where.step or sp.S.Zero
+    count = (where.high - where.low) / step if step else sp.oo
     if where.is_point:
         yield Branch(where, function.xreplace({x: where.low}), 0)
         return
     here = domain.including(where if where.discrete else replace(where, low_closed=False, high_closed=False))
     formula, obstacle = _smooth(function, x, here)
     slope = formula.diff(x) if obstacle is None else obstacle
-    if where.discrete and slope.has(x) and count.is_Integer and count < limits.MOST_PIECES:
-        values = (where.low + i * where.step for i in range(count + 1))
+    if slope.has(x) and count.is_Integer and count < limits.MOST_PIECES:
+        values = (where.low + i * step for i in range(count + 1))
         parts = [Range.lattice(x, value, value) for value in values]
     elif obstacle is None and (direction := sign(slope, here)) is not None:
         yield Branch(where, formula, direction)

@@ -1,3 +1,4 @@
+import re
 from itertools import islice
 
 import pytest
@@ -103,6 +104,14 @@ def test_what_is_printed_reads_back(key, show):
         assert read.region == piece.region
         for point in islice(model.domain.including(*piece.region).points(), 2):
             assert evaluate(read.density, point) == pytest.approx(evaluate(piece.density, point), rel=1e-12)
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_the_display_in_the_notes_reads_back(key):
+    model = declared(key)
+    display = re.search(r"\\\[ .*? \\\]", ss.Document().add(model).render("fragment"), re.DOTALL)[0]
+    again = declare(**model_arguments(key) | {"density": display, "support": None})
+    assert [piece.region for piece in again.pieces] == [piece.region for piece in model.pieces]
 
 
 def test_known():

@@ -206,7 +206,7 @@ def test_the_sample_size():
         ({"density": {"x > 0": "a", "otherwise": "a"}, "support": None}, "write out the range"),
         ({"density": "a mean(x)"}, "one observation"),
         ({"density": "a n"}, "'n' is not declared"),
-        ({"density": "a oo"}, "finite"),
+        ({"density": "a oo"}, "infinity can only"),
         ({"params": ["a > 0", "b > 0"]}, "parameter b is in neither"),
         ({"params": "0 < a < 1 - p"}, "'p' is not declared"),
         ({"params": "a > 1, a < 0"}, "cannot all hold"),
