@@ -14,12 +14,10 @@ from symstat.calculus.conditions import needed
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import shortened
 from symstat.calculus.signs import interior
-from symstat.calculus.terms import symbols_of
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Point
-from symstat.core.notation import Notation, applied, chain, equal, expected, hat
-from symstat.core.notation import partial as slope_of
+from symstat.core.notation import Notation, applied, chain, equal, hat
 from symstat.core.step import Step, say, steps_of
 from symstat.inference.plug_in import FAILED_CHECK, for_want_of, is_missing
 from symstat.likelihood.decomposition import over_sample

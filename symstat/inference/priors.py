@@ -1,7 +1,7 @@
 """Priors that the model itself suggests: Jeffreys', and the conjugate prior of an exponential family."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 
@@ -12,41 +12,27 @@ from symstat.calculus.signs import interior
 from symstat.calculus.terms import symbols_of
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, Piece
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal
-from symstat.core.statistics import SampleSum
+from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say, steps_of
-from symstat.core.symbols import unused_name
+from symstat.inference.declared_priors import Prior, PriorLaw
 from symstat.inference.normalising import mass_of, name_of
-from symstat.inference.plug_in import FAILED_CHECK, for_want_of
-from symstat.likelihood.averages import Atoms, for_size
-from symstat.likelihood.decomposition import decompose, over_sample
+from symstat.inference.plug_in import for_want_of
+from symstat.inference.posterior import posterior_law, prior_label, update, with_hyperparameters
+from symstat.inference.updating import Unplaced, likelihood_kernel
+from symstat.likelihood.averages import for_size
+from symstat.likelihood.decomposition import Term, decompose, over_sample
 from symstat.likelihood.products import exponentiated
 from symstat.results.derivation import Derivation
-from symstat.results.inputs import Inputs, of_population, of_size
+from symstat.results.inputs import of_population, of_size
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.bound import sample_information
 from symstat.theory.information import fisher, information, information_label
-from symstat.theory.named_laws import NamedLaw, Normal, Pareto
+from symstat.theory.named_laws import Normal
 
 JEFFREYS, CONJUGATE = "Jeffreys' prior", "Conjugate prior"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Prior(Derivation):
-    """The value is a density on the parameter space, with mass 1 if its constant was found.
-
-    `proper` is None where it could not be settled whether the mass is finite.
-    """
-
-    proper: bool | None = None
-    region: tuple[Range, ...] = ()
-    hyperparameters: tuple[Range, ...] = ()
-
-
-def prior_label(model: Declaration) -> Notation:
-    return applied(r"\pi", "π", *model.params)
 
 
 @theorem(JEFFREYS)
@@ -55,7 +41,6 @@ def jeffreys(model: Declaration) -> Derivation:
     if found.matrix is None:
         return for_want_of(JEFFREYS, fisher(model), of_population(model), "So Jeffreys' rule gives no prior.")
     whole = sample_information(model, found.matrix) if model.covariates else found.matrix
-    atoms = Atoms(model)
     volume = determinant(whole, model.domain)
     if volume == 0:
         why = say("The information is singular, so Jeffreys' rule gives no prior.")
@@ -108,30 +93,83 @@ def conjugate_prior(model: Declaration) -> Derivation:
     if not model.params:
         raise SymstatError("this model has no unknown parameter to put a prior on")
     parts = decompose(model)
-    if parts.rest != 0 or (parts.ends and not _is_an_upper_bound(model)):
-        why = "The likelihood is not a function of a few sums, so there is no finite family that has its shape."
-        return undecided(CONJUGATE, say(why))
-    taken = list(model.names)
-    weights = [*parts.weights, *[parts.b] * (parts.b != 0)]
-    gains = [over_sample(t, model.size) for t in parts.statistics] + [model.size] * (parts.b != 0)
-    wanted = ["tau"] if len(parts.terms) == 1 else [f"tau_{k + 1}" for k in range(len(parts.terms))]
-    symbols = [_new(taken, name) for name in (*wanted, "nu")[: len(weights)]]
-    region = model.param_ranges
+    if parts.rest != 0:
+        return undecided(
+            CONJUGATE, say("The likelihood is not a function of a few sums, so no small family has its shape.")
+        )
+    suffixes = [""] if len(parts.terms) == 1 else [f"_{k + 1}" for k in range(len(parts.terms))]
+    gains = {model.fresh(f"tau{k}", f"xi{k}", real=True): term for k, term in zip(suffixes, parts.terms, strict=True)}
+    if parts.b != 0:
+        gains[model.fresh("nu", "kappa", real=True)] = Term(parts.b, sp.S.One)
+    kernel = exponentiated(sp.Add(*(symbol * term.weight for symbol, term in gains.items())))
+    if (named := _by_name(model, kernel)) is not None:
+        return named
     if parts.ends:
-        symbols.append(_new(taken, "tau", positive=True))
-        region = (replace(region[0], low=symbols[-1]),)
-    kernel = exponentiated(sp.Add(*(s * w for s, w in zip(symbols, weights, strict=False))))
-    updates = [for_size(s + gain, model) for s, gain in zip(symbols, gains, strict=False)]
-    updates += [sp.Max(symbols[-1], for_size(end.statistic, model), evaluate=False) for end in parts.ends]
-    shape = say(
-        "Give the prior the shape that the likelihood has as a function of {p}:",
-        chain(
-            applied("L", "L", *model.params),
-            "propto",
-            for_size(exponentiated(over_sample(parts.kernel, model.size)), model),
-        ),
-        chain(prior_label(model), "propto", kernel),
+        return undecided(CONJUGATE, say("The support moves with the parameters, and no family was found to follow it."))
+    prior = PriorLaw((Piece(model.param_ranges, kernel),), tuple(map(Range, gains)))
+    mass = mass_of(prior.pieces, model.domain.including(*prior.hyperparameters))
+    rules = (chain(s, "->", s + for_size(over_sample(t.statistic, model.size), model)) for s, t in gains.items())
+    steps = [
+        _likelihood_step(model),
+        say("Give the prior the same shape:", chain(prior_label(model), "propto", kernel), result=True),
+        say("The posterior is then in the same family, with the exponents moved by the data:", *rules),
+    ]
+    proper = mass.status in ("closed", "implicit") or None
+    if proper and mass.conditions:
+        steps.append(say("The prior is proper for {conditions}.", conditions=mass.conditions))
+    inputs, conditions = with_hyperparameters(of_population(model), prior), mass.conditions if proper else ()
+    return Prior(
+        CONJUGATE, "closed", kernel, tuple(steps), inputs, conditions, proper=proper, region=model.param_ranges
+    )
+
+
+def _likelihood_step(model: Declaration) -> Step:
+    shape = likelihood_kernel(model) * sp.Mul(*(Indicator(for_size(e.condition, model)) for e in decompose(model).ends))
+    return say(
+        "As a function of {p}, the likelihood is",
+        chain(applied("L", "L", *model.params), "propto", shape),
         p=model.params,
     )
-    family = _Family(kernel, region, dict(zip(symbols, updates, strict=True)), shape)
-    return _by_name(model, family) or _by_its_exponents(model, family)
+
+
+def _by_name(model: Declaration, kernel: sp.Expr) -> Derivation | None:
+    """The family in its usual parameters, if the likelihood has the shape of a named law."""
+    (r, *others), first, second = (
+        model.param_ranges,
+        model.fresh("a", "c", positive=True),
+        model.fresh("b", "d", positive=True),
+    )
+    if any(end.upper for end in decompose(model).ends) and (r.low, r.high) == (0, sp.oo):
+        r = replace(r, low=second)
+    shape = None if others or r.discrete else name_of([Piece((r,), kernel)], model.domain)
+    if shape is None or shape.origin != 0:
+        return None
+    if isinstance(shape, Normal):
+        first, second = model.fresh("m", "a", real=True), model.fresh("v", "b", positive=True)
+    law = type(shape)((first, second))
+    density = law.density(r.symbol)
+    prior = PriorLaw((Piece((r,), density),), (Range.assumed(first), Range.assumed(second)))
+    try:
+        after = posterior_law(update(model, prior))
+    except Unplaced:
+        return None
+    if after is None or type(after) is not type(law) or after.origin != 0:
+        return None
+    label = prior_label(model)
+    steps = (
+        _likelihood_step(model),
+        say(
+            "That is the shape of " + law.meaning + ", so take the prior",
+            equal(label, density),
+            r,
+            result=True,
+            **law.slots,
+        ),
+        say(
+            "Multiplied by the likelihood it stays in its family:",
+            chain(Notation(r"#0\mid #1", "#0 | #1", r.symbol, model.variables), "~", after.notation),
+        ),
+    )
+    inputs = with_hyperparameters(of_population(model), prior)
+    conditions = r.inequalities if r != model.param_ranges[0] else ()
+    return Prior(CONJUGATE, "closed", density, steps, inputs, conditions, label=label, proper=True, region=(r,))
