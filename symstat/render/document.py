@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Table
+from symstat.core.notation import Table, random_variable
 from symstat.core.printing import PLAIN
 from symstat.core.step import say
 from symstat.render.blocks import Block, Contents, Figure, Heading, Prose, Span, Worked
@@ -41,16 +41,19 @@ class Document:
         """Your own words, with $LaTeX$, *emphasis*, **bold** and lists. `{name}` calls in the result of that name."""
         return self._with(*paragraphs(words, results))
 
-    def add(self, *items: Any, question: str | None = None, brief: bool = False) -> "Document":
-        """Derivations with their steps, fits, regressions or other documents.
+    def add(
+        self, *items: Any, question: str | None = None, brief: bool = False, recalling: Sequence[Derivation] = ()
+    ) -> "Document":
+        """Models, derivations with their steps, fits, regressions or other documents.
 
-        Steps that the section has already shown are left out. `question` is what an exercise sheet asks.
+        Steps are left out that the section has shown already, or that belong to a derivation in `recalling`.
+        `question` is what an exercise sheet asks.
         """
         for item in items:
             if isinstance(item, Document):
                 self.blocks += item.blocks
             else:
-                self.blocks.append(worked(item, self.blocks, question, brief))
+                self.blocks.append(worked(item, self.blocks, question, brief, recalling))
         return self
 
     def result(self, *results: Any) -> "Document":
@@ -138,7 +141,8 @@ class Document:
 def _cell(d: Derivation) -> Any:
     if d.value is None:
         return "none" if d.status == "nonexistent" else d.status
-    return called(d, labelled=False).content
+    span = called(d, labelled=False)
+    return random_variable(span.content) if span.random else span.content
 
 
 def _file_name(name: str) -> str:

@@ -13,7 +13,7 @@ from symstat.core.errors import SymstatError
 
 ENGINES = ("pdflatex", "xelatex", "lualatex")
 _SECONDS = 300
-_RUNS = 3
+_RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,19 @@ def typeset(
         for name, content in {"symstat-notes.tex": source.encode(), **(files or {})}.items():
             (work / name).parent.mkdir(exist_ok=True)
             (work / name).write_bytes(content)
-        for run in range(_RUNS):
+        for _ in range(_RUNS):
+            before = _listings(work)
             log = _run(program, work, inputs)
-            has_contents = run == 0 and re.search(r"No file \S+\.(toc|nav)", log)
-            if not has_contents and "Rerun to get cross" not in log:
+            if _listings(work) == before and "Rerun to get cross" not in log:
                 break
         if not (work / "symstat-notes.pdf").exists():
             raise SymstatError("the document is empty, so there is no PDF")
         return Typeset((work / "symstat-notes.pdf").read_bytes(), log)
+
+
+def _listings(work: Path) -> list[bytes]:
+    """The table of contents, which is right only once it has stopped changing."""
+    return [path.read_bytes() for path in work.glob("*.toc")]
 
 
 def _run(program: str, work: Path, inputs: str) -> str:

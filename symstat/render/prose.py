@@ -44,10 +44,10 @@ def called(value: Any, labelled: bool = True) -> Span:
         return Span("value", as_math(value))
     if isinstance(value.value, bool):
         return Span("value", "yes" if value.value else "no")
-    if not statement(value):
+    if not (result := statement(value)):
         raise SymstatError(f"{value.title} is {value.status}, so it has no value to put in a sentence")
     bare = tuple(value.value.values()) if isinstance(value.value, dict) else value.value
-    return Span("value", statement(value) if labelled else bare, board_of(value), value.inputs.data)
+    return Span("value", result.math if labelled else bare, board_of(value), result.random)
 
 
 def literal(words: str) -> str:

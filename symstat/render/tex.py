@@ -1,6 +1,7 @@
 """A document as a LaTeX article, as Beamer slides, or as a fragment for the user's own notes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from symstat.core.printing import escape
 from symstat.core.printing.steps import ANY_PAGE, Page, steps_latex
@@ -51,9 +52,10 @@ def _block(block: Block, contents: Contents, page: Page) -> str:
             return _words(items[0])
         case Worked(steps, board):
             return steps_latex(steps, board, page)
-        case Figure(_, caption):
-            height = 0.62 if page is SLIDE else 0.27
-            size = rf"width=0.95\linewidth,height={height}\textheight,keepaspectratio"
+        case Figure(figure, caption):
+            # Never enlarged, so that its lettering is no larger than the text's.
+            share = min(0.95, 6 * figure.get_figwidth() / page.width)
+            size = rf"width={share:.2f}\linewidth,height=0.62\textheight,keepaspectratio"
             picture = rf"\includegraphics[{size}]{{{contents.locate(block)}}}"
             parts = r"\begin{center}\begin{minipage}{0.95\linewidth}\centering", picture + r"\par"
             return "\n".join([*parts, rf"\small {_words(caption)}", r"\end{minipage}\end{center}"])
@@ -66,28 +68,27 @@ def _is_long(contents: Contents) -> bool:
     return sum(isinstance(block, Heading) and block.level == 1 for block in contents.blocks) > 2
 
 
+def _joined(paragraphs: Iterable[str]) -> str:
+    """A paragraph break beside a display would leave an empty line on the page."""
+    return "\n\n".join(filter(None, paragraphs)).replace("\\]\n\n", "\\]\n").replace("\n\n\\[", "\n\\[")
+
+
 def article_body(contents: Contents, page: Page = ARTICLE) -> str:
-    strings = [_block(block, contents, page) for block in contents.blocks]
-    # A paragraph break after a display would leave an empty line below it.
-    return "".join(s + ("\n" if s.endswith(r"\]") else "\n\n") for s in strings if s).strip()
+    return _joined(_block(block, contents, page) for block in contents.blocks)
 
 
 def slides_body(contents: Contents) -> str:
     """A frame for each heading, which Beamer continues on further slides when it is full."""
-    parts, title, is_open = [], contents.title, False
-    for block in contents.blocks:
-        if isinstance(block, Heading):
-            parts += [r"\end{frame}" + "\n"] * is_open
-            title, is_open = block.title, False
-            if block.level == 1 and _is_long(contents):
-                parts += [rf"\section{{{escape(title)}}}", r"\begin{frame}[c]\sectionpage\end{frame}" + "\n"]
-            continue
-        if not is_open:
-            parts.append(rf"\begin{{frame}}[allowframebreaks]\frametitle{{{escape(title)}}}")
-        string = _block(block, contents, SLIDE)
-        parts.append(string + "\n" * (not string.endswith(r"\]")))
-        is_open = True
-    return "\n".join(parts + [r"\end{frame}"] * is_open)
+    parts, title = [], contents.title
+    for is_heading, blocks in groupby(contents.blocks, lambda block: isinstance(block, Heading)):
+        if not is_heading:
+            body = _joined(_block(block, contents, SLIDE) for block in blocks)
+            parts.append(f"\\begin{{frame}}[allowframebreaks]\\frametitle{{{escape(title)}}}\n{body}\n\\end{{frame}}")
+        for heading in (block for block in blocks if isinstance(block, Heading)):
+            title = heading.title
+            if heading.level == 1 and _is_long(contents):
+                parts.append(rf"\section{{{escape(title)}}}\begin{{frame}}[c]\sectionpage\end{{frame}}")
+    return "\n\n".join(parts)
 
 
 def _whole(preamble: str, contents: Contents, author: str, opening: str, body: str) -> str:

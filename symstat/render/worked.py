@@ -38,9 +38,13 @@ def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
         if not is_repeated:
             kept += run
         elif not any(step.math for step in run):
-            is_long = kept and run[-1] is not steps[-1] and sum(len(step.sentence) for step in run) > 80
+            is_long = kept and len(run) > 1 and run[-1] is not steps[-1]
             kept += [say("Proceed as before.")] if is_long else run
     return tuple(kept)
+
+
+def _opens_with(d: Derivation | None, step: Step) -> bool:
+    return d is not None and d.steps[:1] == (step,)
 
 
 def _question(item: Any) -> tuple[Span, ...]:
@@ -48,7 +52,9 @@ def _question(item: Any) -> tuple[Span, ...]:
     return (Span("words", f"{item.title}: {'decide, with reasons' if is_yes_or_no else 'derive it'}."),)
 
 
-def worked(item: Any, before: Sequence[Block], question: str | None = None, brief: bool = False) -> Worked:
+def worked(
+    item: Any, before: Sequence[Block], question: str | None, brief: bool, recalling: Sequence[Derivation]
+) -> Worked:
     """A model, a derivation, or anything else that has a title and steps."""
     model = getattr(item, "declaration", item) if hasattr(item, "report") else item
     if isinstance(model, Declaration):
@@ -59,15 +65,19 @@ def worked(item: Any, before: Sequence[Block], question: str | None = None, brie
     if not isinstance(item, Derivation):
         return Worked(tuple(step for step in item.steps if not (brief and step.detail)), PLAIN, asked)
     steps = full_steps(item, brief)
-    return Worked(_unrepeated(steps, _shown(before)) or steps, board_of(item), asked, item)
+    if before and isinstance(before[-1], Worked) and len(steps) > 1 and _opens_with(before[-1].derivation, steps[0]):
+        steps = steps[1:]
+    shown = _shown(before) + [_content(step) for d in recalling for step in d.steps]
+    return Worked(_unrepeated(steps, shown) or steps, board_of(item), asked, item)
 
 
 def outcome(results: Sequence[Any]) -> Worked:
     """Results side by side, with their conditions. One that has no formula gives its reason instead."""
     derivations = [r for r in results if isinstance(r, Derivation)]
     board = board_of(derivations[0]) if derivations else PLAIN
-    maths = [m for r in results for m in (statement(r) if isinstance(r, Derivation) else (as_math(r),))]
+    stated = [statement(r) if isinstance(r, Derivation) else say("", as_math(r)) for r in results]
+    maths = [math for step in stated if step for math in step.math]
     conditions = tuple(dict.fromkeys(c for d in derivations for c in d.conditions))
-    steps = [say("", *maths, *conditions, random=any(d.inputs.data for d in derivations))] if maths else []
-    steps += [step for d in derivations if not statement(d) for step in full_steps(d, brief=True)]
+    steps = [say("", *maths, *conditions, random=any(step and step.random for step in stated))] if maths else []
+    steps += [step for r, line in zip(results, stated, strict=True) if not line for step in full_steps(r, brief=True)]
     return Worked(tuple(steps), board, None, derivations[0] if len(results) == len(derivations) == 1 else None)

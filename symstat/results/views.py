@@ -4,7 +4,8 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.notation import Math, equal, hat
+from symstat.core.domain import Range
+from symstat.core.notation import Chain, Math, equal
 from symstat.core.printing import Board
 from symstat.core.printing.escaping import escape_markdown
 from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
@@ -18,16 +19,31 @@ def board_of(d: Derivation) -> Board:
     return Board.of(d.inputs.declaration)
 
 
-def statement(d: Derivation) -> tuple[Math, ...]:
-    """The result as equations, such as E[X] = α/λ. Empty for a yes, a no, or no value."""
+def _ends(math: Math) -> Math:
+    """a = b = c as a = c."""
+    if isinstance(math, Chain) and set(math.relations) == {"="}:
+        return equal(math.terms[0], math.terms[-1])
+    return math
+
+
+def statement(d: Derivation) -> Step | None:
+    """The result alone, such as E[X] = α/λ. None for a yes, a no, or no value.
+
+    It comes from the boxed step, which alone says whether the value is an estimator, a bound or an interval.
+    """
     if d.value is None or isinstance(d.value, bool):
-        return ()
+        return None
+    for step in reversed(d.steps):
+        if step.result and (maths := [_ends(math) for math in step.math if not _mentions(d.conditions, math)]):
+            return say("", *maths, result=True, random=step.random)
     if isinstance(d.value, dict):
-        return tuple(equal(hat(k) if d.inputs.data and isinstance(k, sp.Symbol) else k, v) for k, v in d.value.items())
-    return (d.value if d.label is None else equal(d.label, d.value),)
+        return say("", *d.value.values(), result=True, random=d.inputs.data)
+    return say("", d.value if d.label is None else equal(d.label, d.value), result=True, random=d.inputs.data)
 
 
-def _mentions(math: Any, condition: sp.Basic) -> bool:
+def _mentions(math: Any, condition: Any) -> bool:
+    if isinstance(math, Range):
+        return condition in math.inequalities or (math.discrete and condition == sp.Eq(sp.Mod(math.symbol, 1), 0))
     return any(_mentions(m, condition) for m in math) if isinstance(math, tuple) else bool(math == condition)
 
 
@@ -47,8 +63,8 @@ def _proviso(d: Derivation) -> Step:
 def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
     """All that a reader is told: the argument, the conditions that it has not stated, and the notes."""
     steps = [step for step in d.steps if not (brief and step.detail)]
-    if not steps and statement(d):
-        steps.append(say("", *statement(d), result=True))
+    if not steps and (result := statement(d)):
+        steps.append(result)
     said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
     if not all(_mentions(said, condition) for condition in d.conditions):
         steps.append(_proviso(d))

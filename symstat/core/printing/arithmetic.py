@@ -80,7 +80,12 @@ def _sum(total: sp.Expr, pen: Pen) -> Written:
     # SymPy spreads (n − 1)/2 into n/2 − 1/2, which nobody writes.
     coefficients, rests = zip(*(term.as_coeff_Mul() for term in total.args), strict=True)
     bottom, *others = {getattr(coefficient, "q", 1) for coefficient in coefficients}
-    if bottom > 1 and not others and all(rest.is_Atom for rest in rests) and not all(r.is_Number for r in rests):
+    if (
+        bottom > 1
+        and not others
+        and all(f.is_Atom for rest in rests for f in sp.Mul.make_args(rest))
+        and not all(r.is_Number for r in rests)
+    ):
         top = sp.Add(*(term * bottom for term in total.args))
         return _product(sp.Mul(sp.Rational(1, bottom), top, evaluate=False), pen)
     return Written("".join(signed_terms(total, pen)), Binding.SUM)

@@ -65,6 +65,10 @@ def _chain(math: Chain, pen: Pen) -> Written:
 
 @form.register(sp.Rel)
 def _relation(relation: sp.Rel, pen: Pen) -> Written:
+    if isinstance(relation, sp.Eq) and isinstance(relation.lhs, sp.Mod):
+        number, modulus = relation.lhs.args
+        if kind := {(1, 0): "an integer", (2, 0): "even", (2, 1): "odd"}.get((modulus, relation.rhs)):
+            return Written(pen(number) + pen(f" is {kind}"), Binding.RELATION)
     return write(as_chain(relation), pen)
 
 
