@@ -68,7 +68,18 @@ def falling_factorial(u: Any, k: Any) -> Any:
 
 
 def polygamma(order: Any, u: Any) -> Any:
+    if np.ndim(order) == 0 and order == 1:
+        return trigamma(u)
     return special.polygamma(order, u) if np.any(order) else special.digamma(u)
+
+
+def trigamma(u: Any) -> Any:
+    """On a long array, twelve terms and the asymptotic series are many times quicker than SciPy."""
+    if np.size(u) < 200 or np.any(u <= 0):
+        return special.zeta(2, u)
+    w = 1 / (u + 12)
+    tail = w + w * w / 2 + w * w * w * np.polyval([-691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6], w * w)
+    return tail + sum(1 / np.square(u + i) for i in range(12))
 
 
 def harmonic(n: Any, s: Any = 1) -> Any:

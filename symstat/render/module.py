@@ -6,8 +6,9 @@ import keyword
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from symstat.core.symbols import unused_name
 from symstat.numerics import inversion, recipes
 from symstat.render import runtime
 from symstat.render.function import MODULES, docstring, function_source
@@ -56,12 +57,12 @@ def as_module(title: str, derivations: Iterable[Derivation]) -> str:
     return "\n\n".join(filter(None, head)) + f"\n\n\n{code}".rstrip() + "\n"
 
 
-def _function_name(title: str, taken: Iterable[str]) -> str:
+def _function_name(title: str, taken: Collection[str]) -> str:
     letters = unicodedata.normalize("NFKD", title.replace("–", " ")).encode("ascii", "ignore").decode().lower()
     name = "_".join(re.findall(r"[a-z0-9]+", letters.replace("'", ""))[:6]).removeprefix("the_")
     if not name.isidentifier() or keyword.iskeyword(name) or hasattr(builtins, name) or name in _RESERVED:
         name = f"result_{name}".rstrip("_")
-    return next(free for free in (name, *(f"{name}_{i}" for i in range(2, 10**6))) if free not in taken)
+    return unused_name([name, *(f"{name}_{i}" for i in range(2, len(taken) + 2))], taken)
 
 
 def _helpers(code: str) -> list[str]:

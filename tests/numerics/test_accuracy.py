@@ -34,7 +34,15 @@ ELSEWHERE = (sp.acosh, sp.acoth, sp.erfcinv, sp.factorial2)  # not real at 0.4, 
 SPECIAL = [
     *(f(t) for f in FUNCTIONS if f.__module__.startswith("sympy") and f.nargs == {1} and f not in ELSEWHERE),
     *(f(a, t) for f in (sp.beta, sp.lowergamma, sp.uppergamma, sp.besseli, sp.besselk, sp.polylog, sp.expint, sp.zeta)),
-    *(sp.binomial(a, t), sp.rf(a, t), sp.ff(a, t), sp.polygamma(2, t), sp.harmonic(a), sp.uppergamma(-a, t)),
+    *(
+        sp.binomial(a, t),
+        sp.rf(a, t),
+        sp.ff(a, t),
+        sp.polygamma(1, t),
+        sp.polygamma(2, t),
+        sp.harmonic(a),
+        sp.uppergamma(-a, t),
+    ),
     *(sp.LambertW(-t / 2, -1), sp.polylog(a, -5 * t), sp.betainc(a, b, 0, t), sp.lerchphi(t, a, b), sp.acosh(a)),
     *(sp.hyper([a, 1, b], [3, 4], t), sp.hyper([a], [b], -t), sp.binomial(-a, k)),
 ]
