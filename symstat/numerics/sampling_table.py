@@ -138,7 +138,7 @@ def _assess(
         shape = np.log(spread / np.abs(np.expm1(rise / width)))
     else:
         shape = np.log(spread / np.abs(rise)) + np.log(width)
-    log_mass = np.where(rise > 0.5, at_b - rise + np.abs(rise), at_a + np.maximum(rise, 0)) + shape
+    log_mass = np.where(rise > 1e-12, at_b, at_a) + shape
     log_mass += np.where(np.abs(bend) < 0.1, 2 * bend / 3, 0)
     # Three points miss a jump or an oscillation whose ends agree, so no cell is taken to be quite straight.
     doubt = np.minimum(np.abs(bend) + 1e-5 + (0.1 / width if discrete else 0), 1)
