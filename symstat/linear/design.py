@@ -45,8 +45,8 @@ class Rows:
     def require_finite(self, values: Iterable[tuple[str, sp.Expr]], largest: float = np.inf) -> None:
         for label, value in values:
             column = self.floats(value)
-            if len(column) and not -largest < column.min() <= column.max() < largest:
-                i = int(np.argmin(np.abs(column) < largest))
+            if not _surely_below(column, largest) and (bad := ~(np.abs(column) < largest)).any():
+                i = int(np.argmax(bad))
                 found = "not defined" if np.isnan(column[i]) else f"{column[i]:g}, which is too large to fit"
                 raise DataError(f"{self.table.where(self.positions[i])}: {label} is {found}")
 
@@ -198,16 +198,22 @@ def build_design(text: str, data: Any, weights: Any = None, **options: Any) -> D
     return design
 
 
+def _surely_below(column: np.ndarray, bound: float) -> bool:
+    """One quick pass, which clears nearly every column of holding NaN or anything too large."""
+    with np.errstate(all="ignore"):
+        return bool(np.sqrt(column @ column) < bound)
+
+
 def _symbols(values: Iterable[sp.Expr]) -> list[sp.Symbol]:
     return sorted({symbol for value in values for symbol in value.atoms(Observed)}, key=lambda symbol: symbol.name)
 
 
 def _numbers(table: Columns, name: str) -> np.ndarray:
-    """A copy of the column. Whole numbers and single precision keep their type, which says how exact they are."""
+    """Whole numbers and single precision keep their type, which says how exact they are."""
     cells = table[name]
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
-        return cells.to_numpy(copy=True)
-    return table.numbers(name).copy()
+        return np.ascontiguousarray(cells.to_numpy())
+    return table.numbers(name)
 
 
 def _weights(table: Columns, weights: Any) -> np.ndarray:
@@ -228,7 +234,8 @@ def _complete_rows(
     read = {factor: table.levels(factor.key) for factor in factors}
     complete = np.ones(len(table), dtype=bool) if weight is None else numbers[weight] > 0
     for column in numbers.values():
-        complete &= ~np.isnan(column)
+        if column.dtype.kind == "f" and not _surely_below(column, np.inf):
+            complete &= ~np.isnan(column)
     for found, _ in read.values():
         complete &= found >= 0
     if not complete.any():

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from symstat.linear.design import Block, Design
 from symstat.linear.solution import Arithmetic, Solution, combine, cross_totals, orthogonalise
 
-_CHUNK = 4096
+_CHUNK = 8192
 # What is left of a column, in squares, must be this share of its size, or rounding the data would show in the fit.
 _LEAST_SHARE = 1e-10
 _LARGEST_WHOLE = 16
@@ -71,8 +72,10 @@ class _Centred:
             means += self.totals(block, values - means[self.groups.column, 0]) / self.counts[:, None]
         return means
 
-    def centre(self, means: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        return means.sum() if self.groups.column is None else means[self.groups.column[rows]]
+    def centre(self, means: np.ndarray, rows: slice = slice(None)) -> Any:
+        if self.groups.column is None:
+            return means[0] if len(means) else 0.0
+        return means[self.groups.column[rows]]
 
     def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """The centred dense columns, a few rows at a time, so that they stay in the cache."""

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
+from symstat.calculus.checking import points_where
 from symstat.calculus.signs import sign
 from symstat.core.domain import Domain, Point
 from symstat.core.errors import SymstatError
-from symstat.numerics.evaluate import evaluate
 
 _ANYWHERE = Domain()
-_TRIES = 200
 
 
 class Unsettled(Exception):
@@ -69,9 +67,8 @@ def trial_point(domain: Domain, *expressions: sp.Basic) -> dict[sp.Symbol, sp.Ex
 
 def point_where(conditions: Sequence[sp.Basic], domain: Domain) -> Point:
     """A seeded point at which the conditions hold."""
-    for point in islice(domain.covering(*conditions).points(), _TRIES):
-        if all(evaluate(condition, point) for condition in conditions):
-            return point
+    for point in points_where(conditions, domain):
+        return point
     raise Unsettled
 
 

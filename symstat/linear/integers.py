@@ -31,13 +31,23 @@ class Scaled:
         """As Python's integers, which cannot overflow."""
         return self.numerators.astype(object, copy=False)
 
+    @property
+    def bits(self) -> int:
+        return _bits(self.numerators)
+
     def __add__(self, other: "Scaled") -> "Scaled":
         common = math.lcm(self.denominator, other.denominator)
         left, right = (term.integers * (common // term.denominator) for term in (self, other))
         return Scaled(left + right, common, self.noise + other.noise)
 
     def __mul__(self, other: "Scaled") -> "Scaled":
-        return Scaled(self.integers * other.integers, self.denominator * other.denominator, self.noise + other.noise)
+        small = all(s.numerators.dtype == np.int64 for s in (self, other)) and self.bits + other.bits < 63
+        product = self.numerators * other.numerators if small else self.integers * other.integers
+        return Scaled(product, self.denominator * other.denominator, self.noise + other.noise)
+
+
+def _bits(numerators: np.ndarray) -> int:
+    return max(int(numerators.max()), -int(numerators.min())).bit_length()
 
 
 def as_written(values: np.ndarray) -> Scaled:
@@ -112,7 +122,7 @@ class ExactColumns:
 def _digits(numerators: np.ndarray) -> np.ndarray:
     """Digits in base 2¹⁶, lowest first, a row for each place. The last carries the sign."""
     if numerators.dtype == object:
-        size = 2 * (max(numerators.max(), -numerators.min()).bit_length() // 16 + 1)
+        size = 2 * (_bits(numerators) // 16 + 1)
         raw = b"".join([number.to_bytes(size, "little", signed=True) for number in numerators.tolist()])
     else:
         size, raw = 8, numerators.astype("<i8").tobytes()
@@ -141,6 +151,7 @@ def _stacked(columns: Sequence[np.ndarray], start: int) -> tuple[np.ndarray, np.
 
 def exact_totals(cell: np.ndarray, values: np.ndarray, cells: int) -> np.ndarray:
     """The sum of the values in each cell."""
-    totals = np.zeros(cells, dtype=object)
-    np.add.at(totals, cell, values.astype(object, copy=False))
-    return totals
+    small = values.dtype == np.int64 and _bits(values) + len(values).bit_length() < 63
+    totals = np.zeros(cells, dtype=np.int64 if small else object)
+    np.add.at(totals, cell, values.astype(totals.dtype, copy=False))
+    return totals.astype(object)

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from symstat.core.errors import SymstatError
 from symstat.core.symbols import Observed
+from symstat.results.figures import literal, saved
 
 if TYPE_CHECKING:
     from symstat.linear.ols import Regression
@@ -20,17 +21,7 @@ _MOST_CURVES = 10
 def plot(fit: "Regression", path: str | Path | None, kind: str) -> Figure:
     if kind not in ("residuals", "fit"):
         raise SymstatError(f'a plot is of the "residuals" or the "fit", not {kind!r}')
-    figure = _residuals(fit) if kind == "residuals" else _curves(fit)
-    if path is not None:
-        try:
-            figure.savefig(path, dpi=150)
-        except (OSError, ValueError) as error:
-            raise SymstatError(f"cannot write {path}: {error}") from None
-    return figure
-
-
-def _literal(text: str) -> str:
-    return text.replace("$", r"\$")
+    return saved(_residuals(fit) if kind == "residuals" else _curves(fit), path)
 
 
 def _shown(residuals: np.ndarray) -> np.ndarray:
@@ -77,10 +68,10 @@ def _curves(fit: "Regression") -> Figure:
     for cell, rows in groups or [({}, np.ones(fit.n, dtype=bool))]:
         grid = np.linspace(x[rows].min(), x[rows].max(), 200)
         curve = fit.predict({symbol.name: grid} | {name: [level] * len(grid) for name, level in cell.items()})
-        (line,) = axes.plot(grid, curve.mean, label=_literal(" ".join(cell.values())))
+        (line,) = axes.plot(grid, curve.mean, label=literal(" ".join(cell.values())))
         axes.fill_between(grid, *curve.confidence.T, color=line.get_color(), alpha=0.15, linewidth=0)
         axes.plot(x[rows & drawn], y[rows & drawn], "o", color=line.get_color(), markersize=3.5, alpha=0.7)
-    axes.set(xlabel=_literal(symbol.name), ylabel=_literal(design.formula.response.label))
+    axes.set(xlabel=literal(symbol.name), ylabel=literal(design.formula.response.label))
     if groups:
         axes.legend(frameon=False)
     return figure

@@ -20,8 +20,9 @@ from symstat.numerics.columns import MISSING, NUMBER, NUMBER_LIKE, Columns, list
 _HEAD = 200  # the rows from which the layout is judged
 _NO_SEPARATOR = "\x1f"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_PANDAS = np.lib.NumpyVersion(pd.__version__)
 # Before 3.1, pandas reads a decimal as its nearest double only on request.
-_NEAREST_DOUBLE = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
+_NEAREST_DOUBLE = {"float_precision": "round_trip"} if _PANDAS < "3.1.0" else {}
 Rows = list[list[str]]
 
 
@@ -60,10 +61,8 @@ def _in_memory(data: Any, decimal: str | None) -> Columns:
     cells = []
     for name, values in data.items():
         try:
-            if np.ma.isMaskedArray(values) or not isinstance(values, np.ndarray):
-                cells.append(pd.Series(values))
-            else:
-                cells.append(pd.Series(values, copy=False))
+            # A result may read its columns later, and must not see what the user has done to them since.
+            cells.append(pd.Series(values, copy=not (isinstance(values, pd.Series) and _PANDAS >= "3.0.0")))
         except (ValueError, TypeError):
             raise DataError(f"column {name!r} is not a list of values") from None
     names = tuple(str(name) for name in data)

@@ -218,10 +218,10 @@ def test_offsets_references_and_centring():
 
 
 def test_a_later_change_to_the_data_does_not_reach_the_fit():
-    data = {name: np.array(column, dtype=float) for name, column in POINTS.items()}
-    fit = ss.ols("y ~ x", data)
-    data["y"][:] = 0
-    assert fit.residuals[0] == pytest.approx(-0.8)
+    arrays, table = {name: np.array(column) for name, column in POINTS.items()}, pd.DataFrame(POINTS)
+    fits = ss.ols("y ~ x", arrays), ss.ols("y ~ x", table)
+    arrays["y"][0] = table.loc[0, "y"] = 0
+    assert [fit.residuals[0] for fit in fits] == pytest.approx([-0.8, -0.8])
 
 
 def test_plots_show_the_residuals_and_the_line(tmp_path):
