@@ -59,7 +59,8 @@ def check_command(
     if strays := [word for word in words if word.startswith("--")]:
         raise SymstatError(f"there is no option {strays[0]}: `symstat check --help` lists them")
     if len(words) != (3 if density is None else 2):
-        raise SymstatError('give a model, a result and the claim in quotes: symstat check exponential mle "1/mean(x)"')
+        example = 'symstat check exponential mle "1/mean(x)"'
+        raise SymstatError(f"give a model, a result and the claim in quotes, as in {example}. --help says more")
     *name, result, claim = words
     verb = _verb(result, estimator)
     with models.within(budget), progress() as working_on:

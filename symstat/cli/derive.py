@@ -63,6 +63,8 @@ def derive_command(
     )
     format_named(chosen)
     _check_output(output, [name, preamble, template])
+    if name and (spelled := "-".join(name.lower().replace("_", " ").split())) in NAMED:
+        name = spelled
     sections = [word for text in only or () for word in text.replace(",", " ").split()] or None
     declaring = (density, support, params, known, variables, covariates, normalize, sample_size)
     options: dict[str, Any] = {"brief": brief, "exercises": exercises, "solutions": not no_solutions}

@@ -28,9 +28,9 @@ _OPERANDS = frozenset({"number", "name", "frac", "binom", "root", "bar", "sum", 
 
 
 class ExpressionParser(Cursor, ABC):
-    def __init__(self, text: str, names: Mapping[str, sp.Expr], tokens: list[Token] | None = None) -> None:
+    def __init__(self, text: str, names: Mapping[str, sp.Expr]) -> None:
         self.vocabulary = Vocabulary(names)
-        super().__init__(text, self.vocabulary.separate(tokens or tokenize(text)))
+        super().__init__(text, self.vocabulary.separate(tokenize(text)))
         self.in_bars = False
 
     @abstractmethod

@@ -108,6 +108,8 @@ def _is_name(term: sp.Expr) -> bool:
 class Parser(ExpressionParser):
     # Names that took their bound from the name after a comma.
     shared: tuple[sp.Expr, ...] = ()
+    # What the last clause was about, for the second interval of `x in (-oo, -1) or (1, oo)`.
+    _subject: sp.Expr = sp.S.Zero
 
     def condition(self) -> sp.Basic:
         options = [self._all_of()]

@@ -91,7 +91,7 @@ def test_options_reach_the_document(run):
 
 
 def test_a_linear_model(run):
-    named, typed = (run("derive", name, "--only", "estimates")[1] for name in ("simple-regression", "y ~ x"))
+    named, typed = (run("derive", name, "--only", "estimates")[1] for name in ("Simple regression", "y ~ x"))
     assert "Sxy" in named.replace("_", "").replace("ₓ", "x").replace("ᵧ", "y")
     assert named.splitlines()[2:] == typed.splitlines()[2:]
 

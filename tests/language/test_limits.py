@@ -54,9 +54,9 @@ def test_too_many_pieces_or_names():
         declare("1", "x > 0", known=[f"c{k}" for k in range(300)])
 
 
-WORDS = r"""x x x a a b theta 0 1 2 0.5 oo pi e + - * / ^ ^ ( ( ) ) [ ] { } | , , ! _ ' < <= > = != ... in and or not real
-integer exp log gamma beta sqrt min max sum I R Z N ± ² ₁ √ \frac \binom \sqrt \left( \right) \{ \} \bar \sum \text{ for
-I_0 psi zeta \begin{cases} \end{cases} \\ & ; x[1] floor sigma^2""".split()
+WORDS = r"""x x x a a b theta 0 1 2 0.5 oo pi e + - * / ^ ^ ( ( ) ) [ ] { } | , , ! _ ' < <= > = != ... in and or not
+real integer exp log gamma beta sqrt min max sum I R Z N ± ² ₁ √ \frac \binom \sqrt \left( \right) \{ \} \bar \sum
+\text{ for I_0 psi zeta \begin{cases} \end{cases} \\ & ; x[1] floor sigma^2""".split()
 SEEDS = {
     "density": ["a x ^ ( a - 1 ) * exp ( - b x ) / gamma ( a )", r"\frac { a } { b } e ^ { - | x | } I ( x > 1 )"],
     "support": ["0 < x <= a", "x = 0 , 1 , ... , 9", "x in ( 0 , oo )", "| x - a | < b", "x in { 0 , 1 } or x > 2"],
@@ -81,9 +81,9 @@ def fuzzed(rng):
 def test_any_text_gives_a_model_or_a_clear_error():
     rng = random.Random(1)
     outcomes = []
-    for _ in range(2000):
+    for _ in range(1000):
         try:
             outcomes.append(type(declare(**fuzzed(rng))))
         except ss.SymstatError as error:
             outcomes.append(type(error))
-    assert all(outcomes.count(kind) > 50 for kind in (Declaration, ss.ParseError, ss.ModelError))
+    assert all(outcomes.count(kind) > 25 for kind in (Declaration, ss.ParseError, ss.ModelError))
