@@ -115,7 +115,7 @@ def _density(model: Declaration, prior: PriorLaw) -> Derivation:
         density = written or found.restored(tidy(ratio, domain.including(*piece.region)) if mass.closed else ratio)
         parts.append(Piece(tuple(map(found.restored_range, piece.region)), density))
     whole = [piece.region for piece in parts] == [model.param_ranges]
-    value = parts[0].density if whole else sp.Add(*(piece.density * Indicator(within(piece)) for piece in parts))
+    value = parts[0].density if whole else sp.Add(*(piece.density * Indicator(_place(piece)) for piece in parts))
 
     def argument() -> Iterator[Step]:
         yield from _bayes_steps(model, prior, found)
@@ -137,6 +137,11 @@ def _density(model: Declaration, prior: PriorLaw) -> Derivation:
     return Derivation(DENSITY, status, value, argument, inputs, conditions, label=label, outside=outside)
 
 
+def _place(piece: Piece) -> sp.Basic:
+    points = [sp.Eq(r.symbol, r.low) for r in piece.region if r.is_point]
+    return sp.And(*points) if len(points) == len(piece.region) else within(piece)
+
+
 @theorem(MEAN)
 def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Derivation:
     density, inputs = _density(model, prior), with_hyperparameters(of_sample(model), prior)
@@ -154,8 +159,9 @@ def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Deriva
             return Derivation(MEAN, total.status, None, steps, inputs)
     needs = [c for total in (mass, *totals.values()) for c in total.conditions]
     closed = mass.closed and all(total.closed for total in totals.values())
+    domain = assuming(found.domain, *needs)
     ratios = {g: total.value / mass.value for g, total in totals.items()}
-    means = {g: found.restored(tidy(e, assuming(found.domain, *needs)) if closed else e) for g, e in ratios.items()}
+    means = {g: found.restored(tidy(tidy(e, domain), domain) if closed else e) for g, e in ratios.items()}
     result = say(
         "The mean of that law, which is the Bayes estimate under squared error, is",
         *(equal(label, mean) for label, mean in zip(labels, means.values(), strict=True)),

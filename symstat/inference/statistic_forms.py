@@ -6,7 +6,7 @@ from symstat.calculus.logs import split_logs
 from symstat.calculus.tidy import size, tidy
 from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration
-from symstat.core.statistics import SampleMean, as_means, observed_in
+from symstat.core.statistics import SampleMean, SampleSum, as_means, observed_in
 from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
 
 
@@ -17,7 +17,24 @@ def statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:
 def _statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:
     atoms = Atoms(model)
     parts = [_reduced(coefficient, atoms) * function for function, coefficient in _by_logarithm(e, atoms).items()]
-    return sp.factor_terms(_paired([part for part in parts if part != 0], atoms), clear=False)
+    whole = _paired([part for part in parts if part != 0], atoms)
+    return _in_sums(_common_factor_out(whole), atoms)
+
+
+def _common_factor_out(e: sp.Expr) -> sp.Expr:
+    factored = sp.factor_terms(e, clear=False) if e.is_Add else e
+    sums = [f for f in sp.Mul.make_args(factored) if f.is_Add]
+    if not (e.is_Add and sums and factored.could_extract_minus_sign()):
+        return factored
+    return sp.Mul(-factored / sums[0], -sums[0], evaluate=False)
+
+
+def _in_sums(e: sp.Expr, atoms: Atoms) -> sp.Expr:
+    """A mean with no name of its own is written (1/n) Σ, so those n should cancel where they can."""
+    means = [s for s in statistics_in(e) if isinstance(s, SampleMean) and not s.term.is_Symbol]
+    summed = e.xreplace({s: SampleSum(s.term) / atoms.model.size for s in means})
+    summed = summed if e.has(sp.log) else min(summed, atoms.tidied(summed), key=size)
+    return summed if means and size(summed) <= size(e) + len(means) else e
 
 
 def _by_logarithm(e: sp.Expr, atoms: Atoms) -> dict[sp.Expr, sp.Expr]:
@@ -76,6 +93,8 @@ def _paired(parts: list[sp.Expr], atoms: Atoms) -> sp.Expr:
         groups.setdefault(known, []).append((logs[0].args[0], power))
     for coefficient, factors in groups.items():
         unit = sp.gcd([power for _, power in factors])
-        unit *= -1 if (unit * coefficient).could_extract_minus_sign() and len(factors) > 1 else 1
-        rest.append(unit * coefficient * sp.log(sp.Mul(*(base ** (power / unit) for base, power in factors))))
+        unit *= -1 if (unit * coefficient).could_extract_minus_sign() else 1
+        unit *= -1 if all(power / unit < 0 for _, power in factors) else 1
+        ratio = sp.Mul(*(base ** (power / unit) for base, power in factors))
+        rest.append(unit * coefficient * sp.log(min(ratio, atoms.tidied(ratio), key=size)))
     return sp.Add(*rest)

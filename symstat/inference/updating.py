@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.calculus.conditions import assuming, decide, needed
+from symstat.calculus.logs import positive_factors
 from symstat.calculus.signs import sign
 from symstat.calculus.terms import symbols_of
 from symstat.core.declaration import Declaration, Piece
@@ -46,7 +47,7 @@ class Update:
         bounds = [self.atoms.named(for_size(end.statistic, model)) for end in ends]
         sums = [self._range_of_sum(s) for s in free if isinstance(s, SampleSum)]
         self.domain = assuming(self.atoms.domain.including(*sums, *prior.hyperparameters), *prior.conditions)
-        pieces = [Piece(piece.region, piece.density * named) for piece in prior.pieces]
+        pieces = [Piece(piece.region, self._factored(piece) * named) for piece in prior.pieces]
         for end, bound in zip(ends, bounds, strict=True):
             pieces = [self._cut(piece, end, bound, alone=len(pieces) == 1) for piece in pieces]
         self.pieces = tuple(pieces)
@@ -61,6 +62,11 @@ class Update:
         """Those that are left to the data and the hyperparameters, with the update's own."""
         kept = needed(conditions, self.domain)
         return tuple(map(self.restored, (*self.conditions, *(conditions if kept is None else kept))))
+
+    def _factored(self, piece: Piece) -> sp.Expr:
+        """√(p(1 − p)) as two powers, which then join those of the likelihood."""
+        factors = positive_factors(piece.density, self.domain.including(*piece.region), sums=False)
+        return sp.Mul(*(base**exponent for base, exponent in factors))
 
     def _range_of_sum(self, total: sp.Expr) -> Range:
         """n times the range of the mean, so that a count of successes is known not to exceed n."""
