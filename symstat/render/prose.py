@@ -15,7 +15,7 @@ from symstat.core.notation import Chain
 from symstat.core.printing import latex
 from symstat.render.blocks import Prose, Span
 from symstat.results.derivation import Derivation
-from symstat.results.views import board_of, statement
+from symstat.results.views import board_of, conclusion
 
 _MARKUP = re.compile(
     r"\\(?P<literal>[$*{])|\$\$(?P<display>.+?)\$\$|\$(?P<tex>[^$\s](?:[^$]*[^$\s])?)\$(?!\d)"
@@ -44,7 +44,7 @@ def called(value: Any, labelled: bool = True) -> Span:
         return Span("value", as_math(value))
     if isinstance(value.value, bool):
         return Span("value", "yes" if value.value else "no")
-    if not (result := statement(value)):
+    if not (result := conclusion(value)):
         raise SymstatError(f"{value.title} is {value.status}, so it has no value to put in a sentence")
     bare = tuple(value.value.values()) if isinstance(value.value, dict) else value.value
     return Span("value", result.math if labelled else bare, board_of(value), result.random)

@@ -13,7 +13,7 @@ from symstat.render.prose import as_math, spans
 from symstat.render.setting import setting
 from symstat.results.derivation import Derivation
 from symstat.results.glossary import GLOSSARY
-from symstat.results.views import board_of, full_steps, statement
+from symstat.results.views import board_of, conclusion, full_steps
 
 # Each derivation comes with the question that an exercise sheet asks for it. A string alone leads into the next.
 Exercises = Iterator[tuple[str, Derivation] | str]
@@ -75,7 +75,7 @@ def outcome(results: Sequence[Any]) -> Worked:
     """Results side by side, with their conditions. One that has no formula gives its reason instead."""
     derivations = [r for r in results if isinstance(r, Derivation)]
     board = board_of(derivations[0]) if derivations else PLAIN
-    stated = [statement(r) if isinstance(r, Derivation) else say("", as_math(r)) for r in results]
+    stated = [conclusion(r) if isinstance(r, Derivation) else say("", as_math(r)) for r in results]
     maths = [math for step in stated if step for math in step.math]
     conditions = tuple(dict.fromkeys(c for d in derivations for c in d.conditions))
     steps = [say("", *maths, *conditions, random=any(step and step.random for step in stated))] if maths else []

@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.notation import Chain, Math, equal
+from symstat.core.notation import Chain, Math, Notation, chain, equal, hat
 from symstat.core.printing import Board
 from symstat.core.printing.escaping import escape_markdown
 from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
@@ -26,19 +26,44 @@ def _ends(math: Math) -> Math:
     return math
 
 
-def statement(d: Derivation) -> Step | None:
-    """The result alone, such as E[X] = α/λ. None for a yes, a no, or no value.
+def _boxed(d: Derivation) -> list[Step]:
+    return [step for step in reversed(d.steps) if step.result]
 
-    It comes from the boxed step, which alone says whether the value is an estimator, a bound or an interval.
-    """
+
+def _is_about(side: Math, key: Any) -> bool:
+    """Whether it is the parameter, or notation round it alone, such as a hat or a standard error."""
+    if isinstance(side, Notation) and len(side.parts) == 1:
+        return _is_about(side.parts[0], key)
+    return _is_about(side[0], key) if isinstance(side, tuple) and len(side) == 1 else bool(side == key)
+
+
+def _entry(d: Derivation, key: Any, value: Math) -> Math:
+    """A dict may hold estimators, standard errors or intervals: the boxed steps say which."""
+    if isinstance(value, sp.Eq):
+        return value
+    for math in (math for step in _boxed(d) for math in step.math):
+        if isinstance(math, Chain) and math.relations and _is_about(math.terms[0], key):
+            return chain(math.terms[0], math.relations[0], value)
+    return equal(hat(key) if d.inputs.data and isinstance(key, sp.Symbol) else key, value)
+
+
+def statement(d: Derivation) -> tuple[Math, ...]:
+    """The value as equations, such as E[X] = α/λ. Empty for a yes, a no, or no value."""
     if d.value is None or isinstance(d.value, bool):
-        return None
-    for step in reversed(d.steps):
-        if step.result and (maths := [_ends(math) for math in step.math if not _mentions(d.conditions, math)]):
-            return say("", *maths, result=True, random=step.random)
+        return ()
     if isinstance(d.value, dict):
-        return say("", *d.value.values(), result=True, random=d.inputs.data)
-    return say("", d.value if d.label is None else equal(d.label, d.value), result=True, random=d.inputs.data)
+        return tuple(_entry(d, key, value) for key, value in d.value.items())
+    return (d.value if d.label is None else equal(d.label, d.value),)
+
+
+def conclusion(d: Derivation) -> Step | None:
+    """The result as the argument ends on it, without the working."""
+    if not (stated := statement(d)):
+        return None
+    for step in _boxed(d):
+        if maths := [_ends(math) for math in step.math if not _mentions(d.conditions, math)]:
+            return say("", *maths, result=True, random=step.random)
+    return say("", *stated, result=True, random=d.inputs.data)
 
 
 def _mentions(math: Any, condition: Any) -> bool:
@@ -63,7 +88,7 @@ def _proviso(d: Derivation) -> Step:
 def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
     """All that a reader is told: the argument, the conditions that it has not stated, and the notes."""
     steps = [step for step in d.steps if not (brief and step.detail)]
-    if not steps and (result := statement(d)):
+    if not steps and (result := conclusion(d)):
         steps.append(result)
     said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
     if not all(_mentions(said, condition) for condition in d.conditions):
