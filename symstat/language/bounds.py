@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError
+from symstat.core.symbols import Squared
 from symstat.language import limits
 from symstat.language.order import origin_of, precedes, with_assumptions
 from symstat.language.statements import Comparison, Fact, Values
@@ -130,6 +131,8 @@ def _inverted(
 
 def _simpler_values(fact: Values, symbol: sp.Symbol, later: set) -> list[list[Fact]] | None:
     subject, listed, step = fact
+    if isinstance(symbol, Squared) and subject**2 == symbol and step is None and all(v.is_positive for v in listed):
+        return [[Values(symbol, tuple(value**2 for value in listed))]]
     if subject != symbol or any(value.has(symbol) for value in listed):
         raise ModelError(f"only a name by itself can be set equal to a list of other values, and {subject} is not")
     if step is not None:

@@ -118,5 +118,6 @@ def test_known():
     assert [s.name for s in ss.load("gamma", known=["alpha"]).declaration.params] == ["lambda"]
     assert [s.name for s in ss.load("binomial", known="c > 0").declaration.known] == ["m", "c"]
     assert ss.load("binomial", known="m = 10").declaration.pieces[0].region[0].high == 10
+    assert ss.load("normal", known="sigma = 2").variance().value == 4
     with pytest.raises(ss.ModelError, match="no parameter 'beta': it has alpha, lambda"):
         ss.load("gamma", known="beta")

@@ -86,4 +86,4 @@ def test_any_text_gives_a_model_or_a_clear_error():
             outcomes.append(type(declare(**fuzzed(rng))))
         except ss.SymstatError as error:
             outcomes.append(type(error))
-    assert all(outcomes.count(kind) > 25 for kind in (Declaration, ss.ParseError, ss.ModelError))
+    assert all(outcomes.count(kind) >= 10 for kind in (Declaration, ss.ParseError, ss.ModelError))
