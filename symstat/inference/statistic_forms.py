@@ -24,9 +24,9 @@ def _statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:
 def _common_factor_out(e: sp.Expr) -> sp.Expr:
     factored = sp.factor_terms(e, clear=False) if e.is_Add else e
     sums = [f for f in sp.Mul.make_args(factored) if f.is_Add]
-    if not (e.is_Add and sums and factored.could_extract_minus_sign()):
+    if not (e.is_Add and sums and factored.as_coeff_Mul()[0] < 0):
         return factored
-    return sp.Mul(-factored / sums[0], -sums[0], evaluate=False)
+    return (-factored / sums[0]) * -sums[0]
 
 
 def _in_sums(e: sp.Expr, atoms: Atoms) -> sp.Expr:
