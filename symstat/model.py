@@ -64,7 +64,7 @@ class Model:
         return Model.of(_f("theory.joint.conditional")(self.declaration, variables, given))
 
     def independent(self) -> Derivation:
-        return _f("theory.joint.independent")(self.declaration)
+        return _f("theory.independence.independent")(self.declaration)
 
     def covariance(self) -> Derivation:
         return _f("theory.vector_moments.covariance")(self.declaration)

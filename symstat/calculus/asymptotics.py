@@ -9,15 +9,16 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symstat.calculus.canonical import GAMMA_RATIOS, as_gammas, plain
+from symstat.calculus.canonical import GAMMA_RATIOS, as_gammas, cancelled, plain
 from symstat.calculus.conditions import assuming, decide, positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.rational import ONE, base_and_exponent
 from symstat.calculus.signs import interior, sign
 from symstat.calculus.terms import ZERO, Span, linear, monomials, put
-from symstat.calculus.tidy import is_zero
+from symstat.calculus.tidy import is_zero, size
 
+_LONGEST = 30  # operations in an expression that the rule is tried on
 _DEEPEST = 5  # uses of l'Hôpital's rule, one inside another
 
 
@@ -152,8 +153,10 @@ class End:
 
     def _vanishing(self, expr: sp.Expr) -> Lead:
         """An expression that tends to zero, from its derivative."""
+        if self.depth >= _DEEPEST or size(expr) > _LONGEST:
+            raise Unknown
         slope = derivative(expr, self.x)
-        if self.depth >= _DEEPEST or slope.has(sp.Derivative) or is_zero(slope, self.span.domain):
+        if slope.has(sp.Derivative) or (slope := cancelled(slope, self.span.domain)) == 0:
             raise Unknown
         self.depth += 1
         try:

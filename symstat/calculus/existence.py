@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symstat.calculus.asymptotics import End, Order, Unknown
+from symstat.calculus.canonical import cancelled
 from symstat.calculus.rational import base_and_exponent
 from symstat.calculus.terms import Span, collect, expanded, is_natural
 from symstat.calculus.tidy import is_zero, tidy
@@ -20,6 +21,10 @@ def ends_of(span: Span) -> list[End]:
 def convergence(expr: sp.Expr, end: End) -> sp.Basic | None:
     """A condition for absolute convergence at this end: `false` if it is proved to diverge, None if unknown."""
     found = _at_once(expr, end)
+    if found is None:
+        # In lowest terms, the cancellation between large terms has already happened.
+        expr = cancelled(expr, end.span.domain)
+        found = _at_once(expr, end)
     return _term_by_term(expr, end) if found is None else found
 
 

@@ -17,6 +17,11 @@ def ring_of(count: int) -> PolyRing:
     return PolyRing([sp.Symbol(f"g{i}") for i in range(max(count, 1))], sp.ZZ)
 
 
+# Each takes a millisecond to make, which a single derivation would notice.
+for _count in range(8):
+    ring_of(_count)
+
+
 @dataclass(frozen=True)
 class Product:
     """number × Π factor^power. Each factor is primitive, with a positive leading coefficient."""

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import sympy as sp
@@ -122,7 +123,7 @@ class _Writer:
 
     def factored(self, product: Product) -> sp.Expr:
         number, exponents = product.number, {}
-        for factor, times in product.factors.items():
+        for factor, times in _conjugates_joined(product.factors).items():
             if len(factor) == 1:
                 base, exponent = self.form.power_of(next(iter(factor)).index(1), times)
             else:
@@ -213,6 +214,15 @@ class _Writer:
         # SymPy would spread a lone number over a sum.
         front, rest = sp.Mul(rational(number), *(f for f in factors if not f.is_Add)).as_coeff_Mul()
         return _keep_coeff(front, sp.Mul(rest, *(f for f in factors if f.is_Add)))
+
+
+def _conjugates_joined(factors: dict[PolyElement, int]) -> dict[PolyElement, int]:
+    """1 − ρ², and not (1 − ρ)(1 + ρ)."""
+    for first, second in combinations((f for f in factors if len(f) == 2), 2):
+        if factors[first] == factors[second] and first.keys() == second.keys() and len(joined := first * second) == 2:
+            rest = {f: times for f, times in factors.items() if f not in (first, second)}
+            return _conjugates_joined(rest | {joined: rest.get(joined, 0) + factors[first]})
+    return factors
 
 
 def _absorb_into_gammas(exponents: dict[sp.Expr, sp.Expr]) -> None:

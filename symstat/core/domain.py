@@ -56,7 +56,7 @@ class Range:
     def substitute(self, values: Mapping[sp.Symbol, sp.Expr]) -> "Range":
         return replace(self, low=self.low.xreplace(values), high=self.high.xreplace(values))
 
-    def draw(self, point: Point, rng: random.Random, round_number: bool = False) -> float:
+    def draw(self, point: Point, rng: random.Random, round_number: bool = False, side: int = 1) -> float:
         """A test value strictly inside an interval, or on a lattice, given the values of the symbols in its ends."""
         low, high = _number(self.low, point), _number(self.high, point)
         if self.step is not None:
@@ -69,7 +69,7 @@ class Range:
         gap = float(rng.randint(1, 4)) if round_number else math.exp(rng.uniform(-0.9, 1.5))
         if math.isfinite(low):
             return low + gap
-        return high - gap if math.isfinite(high) else gap * rng.choice((-0.6, 0.6))
+        return high - gap if math.isfinite(high) else 0.6 * side * gap
 
 
 def _number(end: sp.Expr, point: Point) -> float:
@@ -132,11 +132,14 @@ class Domain:
         return self.including(*map(Range.assumed, sorted(missing, key=lambda s: s.name))) if missing else self
 
     def points(self, seed: int = 0) -> Iterator[Point]:
-        """An endless, repeatable run of interior test points. Every third is of round numbers."""
+        """An endless, repeatable run of interior test points. Of each three, one is of round numbers, and
+        an unbounded symbol takes both signs.
+        """
         rng = random.Random(seed)
         while True:
-            for round_number in (False, True, False):
+            sides = [rng.choice((-1, 1)) for _ in self.ranges]
+            for round_number, flip in ((False, 1), (True, -1), (False, rng.choice((-1, 1)))):
                 point: Point = {}
-                for r in self.ranges:
-                    point[r.symbol] = r.draw(point, rng, round_number)
+                for r, side in zip(self.ranges, sides, strict=True):
+                    point[r.symbol] = r.draw(point, rng, round_number, side * flip)
                 yield point

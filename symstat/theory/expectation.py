@@ -69,7 +69,7 @@ def _over_region(integrand: sp.Expr, piece: Piece, domain: Domain, search: bool)
 
 
 def numerically(model: Declaration, g: Integrand, point: Point) -> float | None:
-    parts = [quadrature(g(piece) * piece.density, piece.region, point) for piece in model.pieces]
+    parts = [quadrature(sp.Mul(g(piece), piece.density, evaluate=False), piece.region, point) for piece in model.pieces]
     return None if None in parts else sum(filter(None, parts))
 
 

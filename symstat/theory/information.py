@@ -1,6 +1,6 @@
 """Fisher information for one observation, with regularity tested."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations_with_replacement
@@ -162,15 +162,27 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
 
 
 def _is_confirmed(model: Declaration, found: Information) -> bool:
-    """Against the score's covariance by quadrature, which holds only if the model is regular too."""
-    pairs = list(combinations_with_replacement(range(len(model.params)), 2))
+    """c′Ic against E[(c′ score)²] by quadrature, for arbitrary c. They agree only if the model is regular too."""
+    weights = [sp.Dummy() for _ in model.params]
+    rng = np.random.default_rng(0)
 
-    def covariance(point: Point) -> list[float] | None:
-        values = [numerically(model, partial(_score_product, model, pair), point) for pair in pairs]
-        return None if None in values else values
+    def directions() -> Iterator[Point]:
+        for point in points_where(found.conditions, model.domain):
+            scales = np.sqrt(np.abs(evaluate(list(found.matrix.diagonal()), point)))
+            sizes = rng.uniform(0.5, 1.5, len(weights)) / np.where(scales > 0, scales, 1)
+            yield point | dict(zip(weights, sizes, strict=True))
 
-    entries = [found.matrix[pair] for pair in pairs]
-    return confirmed(entries, covariance, points_where(found.conditions, model.domain))
+    def square(piece: Piece) -> sp.Expr:
+        return _unevaluated_sum(zip(weights, piece_score(model, piece), strict=True), 2)
+
+    form = _unevaluated_sum((weights[i], weights[j], found.matrix[i, j]) for i, j in np.ndindex(found.matrix.shape))
+    return confirmed(form, partial(numerically, model, square), directions())
+
+
+def _unevaluated_sum(products: Iterable[tuple[sp.Expr, ...]], exponent: int = 1) -> sp.Expr:
+    """Only numbers are wanted of it, so SymPy need not put it in order."""
+    total = sp.Add(*(sp.Mul(*factors, evaluate=False) for factors in products), evaluate=False)
+    return sp.Pow(total, exponent, evaluate=False)
 
 
 def _on_pieces(model: Declaration, function: Callable[[Piece], sp.Expr]) -> sp.Expr:
@@ -215,7 +227,7 @@ def _argument(
         )
         yield say("The information is the variance of the score, where", *scores)
     random = [pair for pair in entries if symbols_of(values[pair]) & set(model.variables)]
-    if random:
+    if random and all(found.closed for found in entries.values()):
         yield from _expectations(model, [values[pair] for pair in random], [entries[pair] for pair in random])
     if not all(found.closed for found in entries.values()):
         closing = "What has no closed form is left to be found numerically:"

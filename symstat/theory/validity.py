@@ -58,7 +58,9 @@ def _spread(domain: Domain, count: int) -> dict[sp.Symbol, np.ndarray]:
 
 def _refuse_negative(model: Declaration, piece: Piece) -> None:
     domain = model.domain.including(*piece.region)
-    if budget.attempt(lambda: is_nonnegative(piece.density, interior(domain)), 0.1):
+    radicands = [p.base for p in piece.density.atoms(sp.Pow) if not p.exp.is_integer]
+    needs = [piece.density, *radicands, *(f.args[0] for f in piece.density.atoms(sp.log))]
+    if budget.attempt(lambda: all(is_nonnegative(e, interior(domain)) for e in needs), 0.1):
         return
     points = _spread(domain, _SCANNED)
     values = np.broadcast_to(evaluate(piece.density, points), _SCANNED)
