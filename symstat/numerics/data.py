@@ -93,27 +93,54 @@ def as_sample(model: Declaration, data: Any, named: Mapping[str, Any] | None = N
     columns, and any known constants that bound the support.
     """
     named = named or {}
-    given = {s: named[key] for s in (*model.known, *model.covariates) for key in _keys(s) if key in named}
     columns = _variables(model, data)
     count = columns[model.x].shape[-1]
     if count == 0:
         raise DataError("the sample is empty")
-    for z in model.covariates:
-        if z not in given and not (_has_columns(data) and z.name in data):
-            raise DataError(f"the covariate {z.name} needs a value for each observation: pass {python_name(z)}=...")
-        values = as_numbers(given.pop(z) if z in given else data[z.name], z.name)
-        columns[z] = values if values.ndim else np.full(count, values)
+    covariates = {z.name: data[z.name] for z in model.covariates if _has_columns(data) and z.name in data}
+    columns |= _covariates(model, {**covariates, **named}, count)
     if weights is not None:
         weights = as_numbers(weights, "the weights")
         refuse_where(weights < 0, "the weight", weights, "is negative")
         if not weights.any():
             raise DataError("the weights are all zero")
-    for name, column in (*((s.name, c) for s, c in columns.items()), ("the weights", weights)):
-        if column is not None and column.shape[-1:] != (count,):
-            raise DataError(f"{model.x.name} has {count} values, and {name} has {column.size}")
-    sample = Sample(columns, weights)
-    _check(model, sample, {s: as_numbers(v, s.name)[..., None] for s, v in given.items()})
+    sample = _of_one_length(columns, weights)
+    known = {s: as_numbers(v, s.name)[..., None] for s, v in _given(model.known, named).items()}
+    outside = ~in_support(model, known | columns)
+    others = ", ".join(v.name for v in model.variables[1:])
+    complaint = f"is outside the support, given that row's {others}" if others else "is outside the support"
+    refuse_where(outside if weights is None else outside & (weights > 0), model.x.name, columns[model.x], complaint)
     return sample
+
+
+def as_design(model: Declaration, named: Mapping[str, Any]) -> Sample:
+    """The covariates alone."""
+    return _of_one_length(_covariates(model, named, max(map(np.size, _given(model.covariates, named).values()))), None)
+
+
+def _given(symbols: tuple[sp.Symbol, ...], named: Mapping[str, Any]) -> dict[sp.Symbol, Any]:
+    return {s: named[key] for s in symbols for key in (s.name, python_name(s)) if key in named}
+
+
+def _covariates(model: Declaration, named: Mapping[str, Any], count: int) -> dict[Observed, np.ndarray]:
+    given, columns = _given(model.covariates, named), {}
+    for r in model.covariate_ranges:
+        z = r.symbol
+        if z not in given:
+            raise DataError(f"the covariate {z.name} needs a value for each observation: pass {python_name(z)}=...")
+        values = as_numbers(given[z], z.name)
+        columns[z] = values if values.ndim else np.full(count, values)
+        refuse_where(~in_range(r, columns), z.name, columns[z], "is outside its declared range")
+    return columns
+
+
+def _of_one_length(columns: dict[Observed, np.ndarray], weights: np.ndarray | None) -> Sample:
+    (first, reference), *rest = [*((s.name, c) for s, c in columns.items()), ("the weights", weights)]
+    assert reference is not None
+    for name, column in rest:
+        if column is not None and column.shape[-1:] != reference.shape[-1:]:
+            raise DataError(f"{first} has {reference.shape[-1]} values, and {name} has {column.size}")
+    return Sample(columns, weights)
 
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
@@ -137,10 +164,6 @@ def refuse_where(bad: Any, name: str, values: np.ndarray, complaint: str) -> Non
         raise DataError(f"{name} = {values[first]:.15g}{row} {complaint}")
 
 
-def _keys(symbol: sp.Symbol) -> tuple[str, str]:
-    return symbol.name, python_name(symbol)
-
-
 def _has_columns(data: Any) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "columns")
 
@@ -158,15 +181,3 @@ def _variables(model: Declaration, data: Any) -> dict[Observed, np.ndarray]:
     if array.ndim < 2 or array.shape[-1] != len(names):
         raise DataError(f"the data need a row for each observation and a column for each of {', '.join(names)}")
     return {v: array[..., i] for i, v in enumerate(model.variables)}
-
-
-def _check(model: Declaration, sample: Sample, known: dict[sp.Symbol, Any]) -> None:
-    values = {**known, **sample.columns}
-    for r in model.covariate_ranges:
-        refuse_where(~in_range(r, values), r.symbol.name, values[r.symbol], "is outside its declared range")
-    outside = ~in_support(model, values)
-    if sample.weights is not None:
-        outside = outside & (sample.weights > 0)
-    others = ", ".join(v.name for v in model.variables[1:])
-    complaint = f"is outside the support, given that row's {others}" if others else "is outside the support"
-    refuse_where(outside, model.x.name, values[model.x], complaint)

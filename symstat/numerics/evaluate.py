@@ -17,6 +17,7 @@ from symstat.numerics.logspace import Signed, signed_log
 
 if TYPE_CHECKING:
     from symstat.numerics.data import Sample
+    from symstat.numerics.nodes import Scaled
 
 Values = Mapping[sp.Symbol, Any]
 NAN = np.float64("nan")
@@ -62,6 +63,7 @@ class Walk:
         self.values, self.sample, self.whole = values, sample, whole
         self.memo: dict[sp.Basic, Any] = {}
         self.logs: dict[sp.Basic, Signed] = {}
+        self.totals: dict[sp.Basic, Scaled] = {}
 
     def __call__(self, e: sp.Basic) -> Any:
         value = self.memo.get(e)
@@ -74,6 +76,15 @@ class Walk:
         if e not in self.logs:
             self.logs[e] = signed_log(self, e)
         return self.logs[e]
+
+    def total(self, e: sp.Basic) -> "Scaled":
+        """An integral or a sum."""
+        from symstat.numerics.quadrature import total_of  # it walks the integrand, so it imports this module
+
+        if e not in self.totals:
+            with np.errstate(all="ignore"):
+                self.totals[e] = total_of(self, e)
+        return self.totals[e]
 
     @cached_property
     def observations(self) -> Self:
@@ -190,14 +201,8 @@ def _piecewise(walk: Walk, e: sp.Piecewise) -> Any:
     return value
 
 
-def _total(walk: Walk, e: sp.Basic) -> Any:
-    from symstat.numerics.quadrature import total_of  # it walks the integrand, so it imports this module
-
-    return total_of(walk, e).value
-
-
 def _product(walk: Walk, e: sp.Product) -> Any:
-    return np.exp(_total(walk, sp.Sum(sp.log(e.function), *e.limits)))
+    return np.exp(walk(sp.Sum(sp.log(e.function), *e.limits)))
 
 
 def _across(combine: Callable[[Any, Any], Any]) -> Callable[[Walk, sp.Basic], Any]:
@@ -215,7 +220,6 @@ _RULES: dict[type, Callable[[Walk, Any], Any]] = {
     sp.UnevaluatedExpr: lambda walk, e: walk(e.args[0]),
     Indicator: lambda walk, e: walk(e.condition).astype(float),
     sp.Piecewise: _piecewise,
-    sp.Integral: _total,
-    sp.Sum: _total,
+    **dict.fromkeys((sp.Integral, sp.Sum), lambda walk, e: walk.total(e).value),
     sp.Product: _product,
 }

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.core.statistics import SampleStatistic
 from symstat.numerics.evaluate import Walk
 from symstat.numerics.nodes import NOTHING, Rows, Scaled, Terms, nothing, rows_of
 
@@ -124,8 +125,8 @@ def _segments(low: np.ndarray, high: np.ndarray, formula: sp.Basic, x: sp.Symbol
     low, high = low[row], high[row]
     at_zero = Walk({**rows, x: 0.0})
     for landmark, linear in _landmarks(formula, x):
-        if not landmark.free_symbols - {x} <= rows.keys():
-            continue  # it moves with an inner variable
+        if not landmark.free_symbols - {x} <= rows.keys() or landmark.has(SampleStatistic):
+            continue  # it moves with an inner variable, or with the observation
         if linear:
             root = -at_zero(landmark) / _slope(landmark, x, at_zero)
             row, low, high = _cut(row, low, high, root[row] if root.ndim else root)

@@ -120,6 +120,11 @@ def _sample_product(walk: "Walk", e: SampleProduct) -> Signed:
     return walk.sample.statistic(SampleProduct, sign), walk.sample.statistic(SampleSum, size)
 
 
+def _total(walk: "Walk", e: sp.Basic) -> Signed:
+    sign, size = _of_value(walk.total(e).sum)
+    return sign, size + walk.total(e).scale
+
+
 _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.Mul: _product,
     sp.Pow: _power,
@@ -137,5 +142,7 @@ _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.besseli: _bessel,
     sp.besselk: _bessel,
     sp.Piecewise: _piecewise,
+    sp.Integral: _total,
+    sp.Sum: _total,
     SampleProduct: _sample_product,
 }

@@ -184,6 +184,9 @@ class _Precise:
             return self(function)
         if self.whole and e.free_symbols & self.memo.keys():
             return mp.mpf(float(Walk({s: self._float(s) for s in e.free_symbols})(e)))
+        if isinstance(e, sp.Integral | sp.Sum):
+            total = self.problem.floats.total(e)
+            return float(total.sum) * mp.exp(float(total.scale))
         return mp.mpf(float(self.problem.floats(e)))
 
     def _add(self, terms: list[Any]) -> Any:

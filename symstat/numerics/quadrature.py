@@ -10,12 +10,14 @@ import sympy as sp
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.statistics import SampleStatistic
+from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import Values, Walk
 from symstat.numerics.integrals import COARSE, FINE, MEDIUM, Rule, integrate
 from symstat.numerics.nodes import NearEnds, Rows, Scaled, rows_of
 from symstat.numerics.series import add_up
 
 _ROWS = 512  # rows integrated at once, which bounds the memory
+_TERMS = 2**20  # nodes times observations, likewise
 
 
 def quadrature(integrand: sp.Expr, region: Sequence[Range], point: Values) -> float | None:
@@ -61,8 +63,11 @@ def total_of(walk: Walk, e: sp.Basic) -> Scaled:
         rows[varying[0]], back = np.unique(rows[varying[0]], return_inverse=True)
         count = len(rows[varying[0]])
     batch = _ROWS if len(region) == 1 else 1
+    sample = walk.sample if integrand.has(SampleStatistic) else None
+    if sample is not None and len(sample.shape) > 1:
+        raise SymstatError("this integral takes one sample at a time")
     parts = [
-        _over(integrand, region, rows_of(rows, slice(i, i + batch)), min(batch, count - i), signed=True)
+        _over(integrand, region, rows_of(rows, slice(i, i + batch)), min(batch, count - i), sample, signed=True)
         for i in range(0, max(count, 1), batch)
     ]
     return Scaled(*(np.concatenate(column)[back].reshape(shape) for column in zip(*parts, strict=True)))
@@ -73,6 +78,7 @@ def _over(
     region: tuple[Range, ...],
     rows: Rows,
     count: int,
+    sample: Sample | None = None,
     *,
     signed: bool = False,
     rule: Rule | None = None,
@@ -85,11 +91,14 @@ def _over(
     def terms(row: np.ndarray, nodes: np.ndarray, log_weight: Any, ends: tuple[Any, Any] | None = None) -> Any:
         values = rows_of(rows, (row, None)) | {r.symbol: nodes}
         if not inner:
-            sign, size = (NearEnds(values, r.symbol, *ends) if ends else Walk(values)).signed_log(integrand)
+            if sample is not None:
+                sign, size = _with_a_sample(integrand, values, nodes.shape, sample)
+            else:
+                sign, size = (NearEnds(values, r.symbol, *ends) if ends else Walk(values)).signed_log(integrand)
             return sign, size + log_weight
         flat = {s: np.broadcast_to(v, nodes.shape).ravel() if v.ndim else v for s, v in values.items()}
         weight = np.broadcast_to(log_weight if importance is None else log_weight + importance[row, None], nodes.shape)
-        total = _over(integrand, inner, flat, nodes.size, signed=signed, rule=rule, importance=weight.ravel())
+        total = _over(integrand, inner, flat, nodes.size, sample, signed=signed, rule=rule, importance=weight.ravel())
         size = total.scale + np.log(abs(total.sum))
         return np.sign(total.sum).reshape(nodes.shape), size.reshape(nodes.shape) + log_weight
 
@@ -103,3 +112,12 @@ def _over(
     shape = (integrand, *(end for other in inner for end in (other.low, other.high)))
     total = integrate(terms, low, high, sp.Tuple(*shape), r.symbol, rows, rule, importance)
     return total._replace(sum=np.where(backwards, -total.sum, total.sum))
+
+
+def _with_a_sample(integrand: sp.Expr, values: Rows, shape: tuple[int, ...], sample: Sample) -> np.ndarray:
+    """The sign and logarithm of an integrand whose statistics hold the variable, as a likelihood does."""
+    flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in values.items()}
+    found, step = np.empty((2, math.prod(shape))), _TERMS // sample.shape[-1] + 1
+    for block in (slice(i, i + step) for i in range(0, found.shape[1], step)):
+        found[0, block], found[1, block] = Walk(rows_of(flat, block), sample).signed_log(integrand)
+    return found.reshape(2, *shape)

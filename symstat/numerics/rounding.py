@@ -11,10 +11,10 @@ import sympy as sp
 from symstat.core import statistics as st
 from symstat.numerics.evaluate import Walk, along_sample, of_whole_sample
 from symstat.numerics.functions import FUNCTIONS
-from symstat.numerics.quadrature import total_of
 
 EPS = np.finfo(float).eps
 EXACT = np.float64(0)
+_QUADRATURE = 1e-13
 _GAMMAS = (sp.gamma, sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial, sp.FallingFactorial)
 _STEEP = (sp.exp, sp.erfc, sp.cosh, sp.sech, sp.besseli, sp.besselk)
 _JUMPS = (sp.floor, sp.ceiling, sp.sign, sp.Heaviside, sp.KroneckerDelta, sp.Mod)
@@ -36,11 +36,6 @@ class Bounded(Walk):
         self.strained = True
 
     def compute(self, e: sp.Basic) -> Any:
-        if isinstance(e, sp.Integral | sp.Sum):
-            with np.errstate(all="ignore"):
-                total = total_of(self, e)
-                self.errors[e] = 1e-13 * total.mass * np.exp(total.scale)
-                return total.value
         value = super().compute(e)
         if isinstance(e, _GAMMAS + _STEEP[1:]) and not ((abs(value) < 1e300) & (abs(value) > 1e-300)).all():
             (self.whole or self).notice()  # SciPy and `math` do not tell NumPy
@@ -64,8 +59,7 @@ class Bounded(Walk):
         if e.is_Atom:
             return EXACT if e.is_Rational and e.q in (1, 2, 4) and abs(e.p) < 2**53 else EPS * abs(self(e))
         if isinstance(e, sp.Integral | sp.Sum):
-            self(e)
-            return self.errors[e]
+            return _QUADRATURE * self.total(e).mass * np.exp(self.total(e).scale)
         if e.is_Add:
             rounded = self(e) if len(e.args) == 2 else sum(abs(self(term)) for term in e.args)
             return sum((self.error(term) for term in e.args if self.error(term) is not EXACT), EPS * abs(rounded))
@@ -94,6 +88,8 @@ class Bounded(Walk):
         if e.is_Pow:
             bound = abs(self(e.exp)) * self.relative(e.base) + 2 * EPS
             return bound if self.error(e.exp) is EXACT else bound + self.error(e.exp) * self._logs([e.base])
+        if isinstance(e, sp.Integral | sp.Sum):
+            return np.where(self.total(e).mass == 0, 0.0, _QUADRATURE * self.total(e).mass / abs(self.total(e).sum))
         if isinstance(e, sp.exp):
             return self.error(e.exp) + EPS
         if isinstance(e, _GAMMAS + _STEEP) and (self.whole or self).strained:

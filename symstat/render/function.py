@@ -46,7 +46,8 @@ def function_source(name: str, d: Derivation) -> str:
         raise NotExportable
     writer = _Writer(d)
     about = [d.title + "."]
-    if len(said := "; ".join(text(line, board=board_of(d)) for line in statement(d))) < 400:
+    result = statement(d)
+    if result and len(said := "; ".join(text(line, board=board_of(d)) for line in result.math)) < 400:
         about.append(said)
     if d.conditions:
         about.append(f"It holds for {text(d.conditions)}.")
@@ -86,7 +87,7 @@ class _Writer:
         if d.inputs.data and self.model is None:
             raise NotExportable
         model = self.model
-        self.observed = (*model.variables, *model.covariates) if model and d.inputs.data else ()
+        self.observed = (*model.variables, *model.covariates) if model and d.inputs.data else d.numeric.covariates
         others = (*model.params, model.size) if model and d.inputs.data else ()
         self.names: dict[sp.Symbol, str] = {}
         for s in dict.fromkeys((*d.inputs.symbols, *self.observed, *(s for s in others if s.is_Symbol))):
@@ -113,6 +114,8 @@ class _Writer:
                 yield f"_require({code(valid)}, {text(r)!r})"
         if d.inputs.data:
             yield from self._sample()
+        elif self.observed:
+            yield f"{code.listed(self.observed)}{',' * (len(self.observed) == 1)} = _floats({code.listed(self.observed)})"
         conditions = [code(c, 3) for c in d.conditions]
         if d.numeric.support_moves:
             conditions.append(self._possible({*symbols, *self.observed}))

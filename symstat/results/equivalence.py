@@ -18,7 +18,6 @@ from symstat.results.numeric import expressions
 from symstat.results.substitution import as_number
 from symstat.results.trials import Trial, trials
 from symstat.results.verdict import Verdict
-from symstat.results.views import statement
 
 _LOSES = "the claim takes one value and the result takes two, so the claim loses information."
 _KEEPS = "the result takes one value and the claim takes two, so the claim is not minimal."
@@ -27,7 +26,7 @@ _KEEPS = "the result takes one value and the claim takes two, so the claim is no
 def same_information(d: Derivation, claim: list[sp.Expr]) -> Verdict:
     model, result = d.inputs.declaration, expressions(d.value)
     assert model is not None
-    correct = say("A right statistic is", *statement(d), result=True)
+    correct = say("A right statistic is", tuple(result), result=True)
     if held := sorted(s.name for e in claim for s in e.free_symbols if s in model.params):
         return Verdict(False, (say("Wrong: a statistic cannot depend on {name}.", name=model.names[held[0]]), correct))
     tried = list(islice(trials(d.inputs, [*claim, *result]), 6))

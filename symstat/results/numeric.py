@@ -11,10 +11,10 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.errors import DataError, SymstatError
-from symstat.core.statistics import OrderStatistics
+from symstat.core.statistics import OrderStatistics, SampleStatistic
 from symstat.core.symbols import python_name, unused_name
 from symstat.numerics.accurate import accurate
-from symstat.numerics.data import Sample, as_sample
+from symstat.numerics.data import Sample, as_design, as_sample
 from symstat.numerics.evaluate import along_sample, evaluate
 from symstat.numerics.membership import in_range, in_support
 from symstat.results.inputs import Inputs
@@ -52,10 +52,11 @@ class Numeric:
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         values, sample = self.bind(args, keywords)
+        if self.needs_sample and sample is None:
+            what = "the sample, as its first argument" if self.inputs.data else "the values of each covariate"
+            raise SymstatError(f"{self!r} needs {what}")
         if missing := [python_name(s) for s in self.needed if s not in values]:
             raise SymstatError(f"{self!r} needs a value for {', '.join(missing)}")
-        if self.inputs.data and sample is None:
-            raise SymstatError(f"{self!r} needs the sample, as its first argument")
         result = self.at(values, sample)
         return result.item() if result.ndim == 0 else result
 
@@ -76,9 +77,14 @@ class Numeric:
 
     @cached_property
     def covariates(self) -> tuple[sp.Symbol, ...]:
-        """Those that go with the sample."""
+        """Those that have a value for each observation."""
         model = self.inputs.declaration
-        return model.covariates if model and self.inputs.data else ()
+        return model.covariates if model and self.needs_sample else ()
+
+    @cached_property
+    def needs_sample(self) -> bool:
+        """A bound needs no data, but it may sum over the covariates."""
+        return self.inputs.data or any(e.has(SampleStatistic) for e in expressions((self.value, self.conditions)))
 
     @cached_property
     def keys(self) -> tuple[Any, ...]:
@@ -125,7 +131,8 @@ class Numeric:
             raise SymstatError(f"the arrays do not broadcast together: {shapes}") from None
         for s in values:
             self._validate(s, values)
-        return values, None if data is None else self._sample(data, columns, weights, values)
+        wanted = data is not None or (columns and not self.inputs.data)
+        return values, self._sample(data, columns, weights, values) if wanted else None
 
     def named(self, args: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[Any, Any]:
         """Each argument under its symbol; the sample and its weights under their names."""
@@ -157,7 +164,8 @@ class Numeric:
         model = self.inputs.declaration
         if model is None:
             raise SymstatError(f"{self.title} belongs to no model that could read a sample")
-        sample = as_sample(model, data, {s.name: v for s, v in values.items()} | columns, weights)
+        named = {s.name: v for s, v in values.items()} | columns
+        sample = as_design(model, named) if data is None else as_sample(model, data, named, weights)
         expected = values.get(model.size) if model.size.is_Symbol else float(model.size)
         if expected is not None and np.any(expected != sample.size):
             raise DataError(f"the sample size is {np.ravel(expected)[0]:g}, but {sample.size:g} values were given")
