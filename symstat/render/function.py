@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -46,8 +46,7 @@ def function_source(name: str, d: Derivation) -> str:
         raise NotExportable
     writer = _Writer(d)
     about = [d.title + "."]
-    result = statement(d)
-    if result and len(said := "; ".join(text(line, board=board_of(d)) for line in result.math)) < 400:
+    if len(said := "; ".join(text(line, board=board_of(d)) for line in statement(d))) < 400:
         about.append(said)
     if d.conditions:
         about.append(f"It holds for {text(d.conditions)}.")
@@ -99,6 +98,9 @@ class _Writer:
         plain = wanted if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", wanted) else "arg"
         return unused_name([plain, plain + "_"], [*self.names.values(), *MODULES, "int", "len"])
 
+    def _unpacked(self, symbols: Sequence[sp.Symbol]) -> str:
+        return f"({self.code(symbols[0])},)" if len(symbols) == 1 else self.code.listed(symbols)
+
     def signature(self) -> str:
         names = [self.data] * self.d.inputs.data + [self.names[s] for s in self.d.inputs.symbols]
         covariates = [self.names[z] for z in self.d.numeric.covariates]
@@ -107,15 +109,14 @@ class _Writer:
     def lines(self) -> Iterator[str]:
         d, code, symbols = self.d, self.code, self.d.inputs.symbols
         if symbols:
-            listed = code.listed(symbols)
-            yield f"{listed}{',' * (len(symbols) == 1)} = _floats({listed})"
+            yield f"{self._unpacked(symbols)} = _floats({code.listed(symbols)})"
         for r in (d.inputs.domain[s] for s in symbols):
             if (valid := _condition(r)) is not sp.true and valid.free_symbols <= set(symbols):
                 yield f"_require({code(valid)}, {text(r)!r})"
         if d.inputs.data:
             yield from self._sample()
         elif self.observed:
-            yield f"{code.listed(self.observed)}{',' * (len(self.observed) == 1)} = _floats({code.listed(self.observed)})"
+            yield f"{self._unpacked(self.observed)} = _floats({code.listed(self.observed)})"
         conditions = [code(c, 3) for c in d.conditions]
         if d.numeric.support_moves:
             conditions.append(self._possible({*symbols, *self.observed}))
@@ -135,7 +136,7 @@ class _Writer:
         model, code = self.model, self.code
         columns = f"np.ravel({self.data})" if len(model.variables) == 1 else f"*np.transpose({self.data})"
         given = ", ".join([columns, *(self.names[z] for z in model.covariates)])
-        yield f"{code.listed(self.observed)}{',' * (len(self.observed) == 1)} = _floats({given})"
+        yield f"{self._unpacked(self.observed)} = _floats({given})"
         if model.size.is_Symbol:
             yield f"{code(model.size)} = np.float64(len({code(model.x)}))"
         else:
@@ -199,7 +200,7 @@ class _Writer:
             yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
             yield f"    {self.value} = {code(stabilised(height.value))}"
             yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
-            yield f"{code.listed(free)}{',' * (len(free) == 1)} = _maximise({name}, {len(free)}, {code(model.x)})"
+            yield f"{self._unpacked(free)} = _maximise({name}, {len(free)}, {code(model.x)})"
         yield from known
 
     def _equations(self, model: Declaration) -> Iterator[str]:
@@ -211,7 +212,7 @@ class _Writer:
         yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
         yield f"    {self.value} = {code([_stabilised(value[p].args) for p in free])}"
         yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
-        yield f"{code.listed(free)}{',' * (len(free) == 1)} = _solve({name}, {len(free)}, {code(model.x)})"
+        yield f"{self._unpacked(free)} = _solve({name}, {len(free)}, {code(model.x)})"
         yield from known
 
 

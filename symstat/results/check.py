@@ -141,8 +141,8 @@ def _refuted(d: Derivation, trial: Trial, formulas: list[sp.Expr], actual: Any, 
             actual=_shown(actual),
         )
     ]
-    if d.status == "closed" and (result := statement(d)):
-        steps.append(replace(result, sentence="The right formula is"))
+    if d.status == "closed":
+        steps.append(say("The right formula is", *statement(d), result=True))
     one = len(actual) == 1
     named = {s.name: v for s, v in point.items()}
     return Verdict(False, tuple(steps), named, claimed.item() if one else claimed, actual.item() if one else actual)

@@ -123,11 +123,11 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
 
 def _conclusion(d: Derivation, value: Any) -> tuple[Math, ...]:
     """The boxed result, with the value in place of its formula."""
-    boxed = statement(d) if d.status != "nonexistent" else None
-    if boxed is None:
+    boxed = statement(d) if d.status != "nonexistent" else ()
+    if not boxed:
         return ()
     worked = {} if d.solver else dict(zip(expressions(d.value), expressions(value), strict=False))
-    lines = [line for line in boxed.math if isinstance(line, Chain) and isinstance(line.terms[-1], sp.Expr)]
+    lines = [line for line in boxed if isinstance(line, Chain) and isinstance(line.terms[-1], sp.Expr)]
     if worked and {line.terms[-1] for line in lines} == worked.keys():
         return tuple(Chain((*line.terms[:-1], worked[line.terms[-1]]), line.relations) for line in lines)
     if isinstance(value, dict):
