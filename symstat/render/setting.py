@@ -33,7 +33,10 @@ def setting(model: Declaration) -> tuple[Step, ...]:
     clauses = {
         "params": (model.param_ranges, "where {params}"),
         "known": (model.known_ranges, "{known} is known" if len(model.known) == 1 else "{known} are known"),
-        "covariates": (model.covariate_ranges, "each observation has its own given {covariates}"),
+        "covariates": (
+            tuple(r if r.inequalities else r.symbol for r in model.covariate_ranges),
+            "each observation has its own given {covariates}",
+        ),
     }
     said = [clause for ranges, clause in clauses.values() if ranges]
     steps = [say(opening, *density, sample=_sample(model))]

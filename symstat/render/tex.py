@@ -9,7 +9,7 @@ from symstat.core.printing.tables import inline_latex
 from symstat.render.blocks import Block, Contents, Figure, Heading, Prose, Span, Worked
 
 ARTICLE = Page(45, 40, shrinks=True)
-SLIDE = Page(39, 11, shrinks=True)
+SLIDE = Page(39, 11, shrinks=True, airy=True)
 FRAGMENT = Page(ANY_PAGE.width, ANY_PAGE.rows, shrinks=True)
 
 # The last resort for a table or formula that cannot be broken.
@@ -29,9 +29,12 @@ _BEAMER_PREAMBLE = r"""\documentclass[10pt,aspectratio=169,t]{beamer}
 \setbeamertemplate{frametitle continuation}[from second][(continued)]
 \setlength{\parskip}{0.4\baselineskip}
 \renewcommand{\arraystretch}{1.1}
-\AtBeginDocument{\abovedisplayskip=6pt \belowdisplayskip=6pt \abovedisplayshortskip=4pt \belowdisplayshortskip=6pt}
+\AtBeginDocument{\abovedisplayskip=6pt minus 3pt \belowdisplayskip=6pt minus 3pt
+  \abovedisplayshortskip=4pt minus 3pt \belowdisplayshortskip=6pt minus 3pt}
+\addtobeamertemplate{frametitle}{}{\vskip2pt}
 \setlength{\splitmaxdepth}{0pt}
 \sloppy"""
+_SECTION_PAGE = r"\begin{frame}[c]\centering\Large\usebeamercolor[fg]{title}\insertsection\par\end{frame}"
 _MARKUP = {"emphasis": r"\emph{%s}", "strong": r"\textbf{%s}", "tex": "$%s$", "display": "\n\\[ %s \\]\n"}
 
 
@@ -83,11 +86,11 @@ def slides_body(contents: Contents) -> str:
     for is_heading, blocks in groupby(contents.blocks, lambda block: isinstance(block, Heading)):
         if not is_heading:
             body = _joined(_block(block, contents, SLIDE) for block in blocks)
-            parts.append(f"\\begin{{frame}}[allowframebreaks]\\frametitle{{{escape(title)}}}\n{body}\n\\end{{frame}}")
+            parts.append(f"\\begin{{frame}}[allowframebreaks=1]\\frametitle{{{escape(title)}}}\n{body}\n\\end{{frame}}")
         for heading in (block for block in blocks if isinstance(block, Heading)):
             title = heading.title
             if heading.level == 1 and _is_long(contents):
-                parts.append(rf"\section{{{escape(title)}}}\begin{{frame}}[c]\sectionpage\end{{frame}}")
+                parts.append(rf"\section{{{escape(title)}}}" + _SECTION_PAGE)
     return "\n\n".join(parts)
 
 

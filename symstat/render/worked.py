@@ -1,6 +1,7 @@
 """Results as blocks of a document, without repeating what the reader has just seen."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -13,7 +14,7 @@ from symstat.render.prose import as_math, spans
 from symstat.render.setting import setting
 from symstat.results.derivation import Derivation
 from symstat.results.glossary import GLOSSARY
-from symstat.results.views import board_of, conclusion, full_steps
+from symstat.results.views import board_of, conclusion, full_steps, with_conditions
 
 # Each derivation comes with the question that an exercise sheet asks for it. A string alone leads into the next.
 Exercises = Iterator[tuple[str, Derivation] | str]
@@ -26,7 +27,16 @@ def _content(step: Step) -> tuple:
 def _shown(blocks: Sequence[Block]) -> list[tuple]:
     """The steps of the current section."""
     recent = takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks))
-    return [_content(step) for block in recent if isinstance(block, Worked) for step in block.steps]
+    blocks = [block for block in recent if isinstance(block, Worked)]
+    # A result may have been shown with its conditions added, and be met again without them.
+    results = [
+        step
+        for block in blocks
+        if block.question and block.derivation is not None
+        for step in block.derivation.steps
+        if step.result
+    ]
+    return [_content(step) for step in (*results, *(step for block in blocks for step in block.steps))]
 
 
 def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
@@ -67,8 +77,9 @@ def worked(
     steps = full_steps(item, brief)
     if before and isinstance(before[-1], Worked) and len(steps) > 1 and _opens_with(before[-1].derivation, steps[0]):
         steps = steps[1:]
-    shown = _shown(before) + [_content(step) for d in recalling for step in d.steps]
-    return Worked(_unrepeated(steps, shown) or steps, board_of(item), asked, item)
+    recalled = [_content(step) for d in recalling for step in d.steps]
+    fresh = [step for step in steps if _content(step) not in recalled]
+    return Worked(_unrepeated(fresh, _shown(before)) or steps, board_of(item), asked, item)
 
 
 def outcome(results: Sequence[Any]) -> Worked:
@@ -78,6 +89,8 @@ def outcome(results: Sequence[Any]) -> Worked:
     stated = [conclusion(r) if isinstance(r, Derivation) else say("", as_math(r)) for r in results]
     maths = [math for step in stated if step for math in step.math]
     conditions = tuple(dict.fromkeys(c for d in derivations for c in d.conditions))
-    steps = [say("", *maths, *conditions, random=any(step and step.random for step in stated))] if maths else []
+    random = any(step and step.random for step in stated)
+    steps = with_conditions([say("", *maths, result=True, random=random)], conditions, random) if maths else []
+    steps = [replace(step, result=False) for step in steps]
     steps += [step for r, line in zip(results, stated, strict=True) if not line for step in full_steps(r, brief=True)]
     return Worked(tuple(steps), board, None, derivations[0] if len(results) == len(derivations) == 1 else None)

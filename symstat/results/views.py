@@ -1,11 +1,13 @@
 """A derivation as text, LaTeX, Markdown and JSON."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.notation import Chain, Math, Notation, chain, equal, hat
+from symstat.core.notation import Chain, Math, Notation, Table, chain, equal, hat
 from symstat.core.printing import Board
 from symstat.core.printing.escaping import escape_markdown
 from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
@@ -79,20 +81,25 @@ def _says_not_all_equal(condition: sp.Basic) -> bool:
     return isinstance(low, SampleMin) and low.term.is_Symbol and high == SampleMax(low.term)
 
 
-def _proviso(d: Derivation) -> Step:
-    rest = tuple(condition for condition in d.conditions if not _says_not_all_equal(condition))
-    clauses = ["when {rest}"] * bool(rest) + ["unless all the observations are equal"] * (rest != tuple(d.conditions))
-    return say(f"This holds {', '.join(clauses)}.", rest=rest, random=d.inputs.data)
+def with_conditions(steps: Sequence[Step], conditions: Sequence[sp.Basic], random: bool) -> list[Step]:
+    """Each condition that the steps have not stated goes beside their one result, or else in a sentence."""
+    said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
+    unsaid = [c for c in conditions if c != sp.true and not _mentions(said, c)]
+    rest = tuple(c for c in unsaid if not _says_not_all_equal(c))
+    results = [step for step in steps if step.result and step.math and not isinstance(step.math[-1], Table)]
+    if rest and len(results) == 1:
+        steps = [replace(step, math=(*step.math, rest)) if step is results[0] else step for step in steps]
+    elif rest:
+        steps = [*steps, say("This holds when {rest}.", rest=rest, random=random)]
+    return [*steps, *[say("This holds unless all the observations are equal.")] * (len(rest) < len(unsaid))]
 
 
 def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:
-    """All that a reader is told: the argument, the conditions that it has not stated, and the notes."""
+    """All that a reader is told: the argument, its conditions, its special functions, and the notes."""
     steps = [step for step in d.steps if not (brief and step.detail)]
     if not steps and (result := conclusion(d)):
         steps.append(result)
-    said = tuple(math for step in steps for math in (*step.math, *step.slots.values()))
-    if not all(_mentions(said, condition) for condition in d.conditions):
-        steps.append(_proviso(d))
+    steps = with_conditions(steps, d.conditions, d.inputs.data)
     if d.status == "undecided":
         steps.append(say("So the question is left undecided."))
     return (*with_glossary(steps), *d.remarks)

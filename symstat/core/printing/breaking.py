@@ -165,6 +165,7 @@ def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
     strings = [pen(math) for math in maths]
     used = set(re.findall(r"[A-Z]", "".join(strings))) | pen.board.taken
     letters = (letter for letter in _NAMES if letter not in used)
+    all_fit, widest = width(r",\qquad ".join(strings)) <= room, max(map(width, strings), default=0)
     blocks: list[tuple[str, int]] = []
     definitions: list[Display] = []
     for math, string in zip(maths, strings, strict=True):
@@ -172,7 +173,8 @@ def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
         definitions += more
         if blocks and len(rows) == blocks[-1][1] == 1:
             joined = rf"{blocks[-1][0]},\qquad {_aligned(rows)}"
-            if width(joined) <= room:
+            # Long equations that need more than one line get a line each.
+            if width(joined) <= room and (all_fit or width(string) < room / 4 or widest < room / 3):
                 blocks[-1] = joined, 1
                 continue
         if blocks:

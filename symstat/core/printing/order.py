@@ -104,7 +104,8 @@ def _term_rank(term: sp.Expr) -> tuple:
     else:
         group = 2 if any(not isinstance(s, Observed) for s in term.free_symbols) else 3
     spelling = _spelling(term.as_coeff_Mul()[1])
-    return group, _has_denominator(term), -_degree(term), is_negated(term), len(spelling), spelling
+    degree = 0 if term.has(SampleSum) else _degree(term)
+    return group, _has_denominator(term), -degree, is_negated(term), len(spelling), spelling
 
 
 def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
@@ -118,7 +119,8 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
             return numbers + sorted(terms, key=lambda t: (has_data(t), abs(_degree(t)), len(_spelling(t))))
         first = terms[0]
         leads = has_data(first) or first.has(sp.exp) or _degree(first) < 0 or _is_small(first, board)
-        if numbers == [1] and leads and len(terms) == 1 and not first.is_integer:
+        leads &= len(terms) == 1 or all(map(_has_denominator, terms))
+        if numbers == [1] and leads and not first.is_integer:
             return numbers + terms
     terms += numbers
     lead = next((i for i, t in enumerate(terms) if not is_negated(t)), 0)

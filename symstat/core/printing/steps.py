@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any
 
 import sympy as sp
@@ -40,6 +41,7 @@ class Page:
     width: float
     rows: int
     shrinks: bool
+    airy: bool = False  # a slide gives each thought a paragraph
 
 
 ANY_PAGE = Page(34, 40, shrinks=False)
@@ -142,14 +144,17 @@ def steps_text(steps: Sequence[Step], board: Board = PLAIN) -> str:
 def steps_latex(steps: Sequence[Step], board: Board = PLAIN, page: Page = ANY_PAGE) -> str:
     lines = []
     for step, mark in punctuated(steps):
-        lines.append(sentence(step, board, inline_latex))
+        is_new_thought = lines and lines[-1].endswith(".") and step.sentence[:1] not in ascii_lowercase
+        gap = "\n" if page.airy and is_new_thought and len(step.sentence) > 12 else ""
+        lines.append(gap + sentence(step, board, inline_latex))
         for word, latex in _displayed(step, mark, board, page.width):
             too_wide = page.shrinks and width(latex) > page.width + 2 * latex.count(r"\begin")
             lines += [word, rf"\[ \fitline{{$\displaystyle {latex}$}} \]" if too_wide else rf"\[ {latex} \]"]
         for table in _tables(step):
             for i in range(0, len(table.rows) or 1, page.rows):
                 tabular = table_latex(Table(table.header, table.rows[i : i + page.rows]), board, step.random)
-                lines += [r"\begin{center}", rf"\fitline{{{tabular}}}" if page.shrinks else tabular, r"\end{center}"]
+                # As a display, it stays with the sentence that leads into it.
+                lines.append(rf"\[ \fitline{{{tabular}}} \]" if page.shrinks else rf"\[ {tabular} \]")
     return "\n".join(filter(None, lines))
 
 
