@@ -239,7 +239,10 @@ def _complete_rows(
     for found, _ in read.values():
         complete &= found >= 0
     if not complete.any():
-        raise DataError(f"{table.source} has no row with all the model's values")
+        empty = [symbol.name for symbol, column in numbers.items() if np.isnan(column).all() and len(column)]
+        raise DataError(
+            f"{table.source} has no row with all the model's values" + "".join(f"; {name} is empty" for name in empty)
+        )
     keep = slice(None) if complete.all() else complete
     codes, levels = {}, {}
     for factor, (found, labels) in read.items():

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
@@ -10,6 +12,7 @@ from symstat.calculus.checking import points_where
 from symstat.calculus.signs import sign
 from symstat.core.domain import Domain, Point
 from symstat.core.errors import SymstatError
+from symstat.numerics.evaluate import evaluate
 
 _ANYWHERE = Domain()
 
@@ -59,22 +62,22 @@ def reduce_rows(matrix: sp.Matrix, domain: Domain = _ANYWHERE) -> Reduced:
     return Reduced(echelon, tuple(pivots), sp.ImmutableMatrix(null))
 
 
-def trial_point(domain: Domain, *expressions: sp.Basic) -> dict[sp.Symbol, sp.Expr]:
-    """A seeded point of the domain, with nothing special about it."""
-    point = next(domain.covering(*expressions).points())
-    return {symbol: sp.Rational(repr(round(value, 6))) for symbol, value in point.items()}
-
-
-def point_where(conditions: Sequence[sp.Basic], domain: Domain) -> Point:
-    """A seeded point at which the conditions hold."""
-    for point in points_where(conditions, domain):
-        return point
+def point_where(conditions: Sequence[sp.Basic], domain: Domain, *defined: Any) -> Point:
+    """A seeded point, not of round numbers, at which the conditions hold, and the matrices are real."""
+    for point in points_where(conditions, domain, *defined):
+        ordinary = not any(symbol.is_integer is None and round(value, 3) == value for symbol, value in point.items())
+        if ordinary and all(np.isfinite(evaluate(matrix, point)).all() for matrix in defined):
+            return point
     raise Unsettled
+
+
+def rational_point(domain: Domain, matrix: sp.Matrix) -> dict[sp.Symbol, sp.Expr]:
+    return {symbol: sp.Rational(repr(value)) for symbol, value in point_where((), domain, matrix).items()}
 
 
 def _confirm_independent(columns: sp.Matrix, domain: Domain) -> None:
     """Elimination takes sin t and cos t for unrelated symbols, so it can find a pivot that is really zero."""
-    at_point = columns.xreplace(trial_point(domain, columns))
+    at_point = columns.xreplace(rational_point(domain, columns))
     coarse, fine = (abs((m.H * m).det(method="berkowitz").expand()) for m in (at_point.evalf(40), at_point.evalf(80)))
     if columns.cols and not abs(coarse - fine) < fine / 1000:
         raise Unsettled

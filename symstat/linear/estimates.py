@@ -84,7 +84,7 @@ def normal_equations(layout: Layout) -> Claim:
         return ours, (trial.X.T @ trial.X, trial.X.T @ trial.y)
 
     numbers = layout.gram.row_join(layout.moment) if layout.concrete else None
-    return Claim(value, lambda: _differentiate(layout), check=check, numbers=numbers)
+    return Claim(value, lambda: _differentiate(layout), check=check, numbers=numbers, any_rank=True)
 
 
 def _arbitrary(layout: Layout) -> sp.Matrix:
@@ -173,7 +173,7 @@ def _solve(layout: Layout, estimates: dict[Any, Any]) -> Iterator[Step]:
             result=not layout.concrete,
         )
     if not layout.full_rank:
-        sentence = "Set the redundant coefficients to zero and solve for the rest. Then for any {t},"
+        sentence = "Set the redundant coefficients to zero and solve for the rest, and add such a vector. For any {t},"
         yield say(sentence, *written_out(layout, estimates), t=tuple(_arbitrary(layout)), result=True)
     elif layout.concrete:
         sentence = "The estimates are" if isinstance(layout, Sums) else "Then $β̂ = (X′X)⁻¹X′y$ gives"

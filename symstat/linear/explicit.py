@@ -20,8 +20,8 @@ from symstat.linear.elimination import (
     inverse,
     neat,
     nonzero,
+    point_where,
     reduce_rows,
-    trial_point,
 )
 from symstat.linear.layout import Layout, Trial, coefficient_symbols
 
@@ -155,16 +155,15 @@ class Explicit(Layout):
 
     @cached_property
     def trial(self) -> Trial | None:
-        point = trial_point(self.domain, *self.symbols.values())
-        trial = Trial(np.zeros(0), np.zeros(0), {symbol: float(value) for symbol, value in point.items()})
-        trial.values |= dict(
-            zip(self.unobserved, np.random.default_rng(0).normal(size=len(self.unobserved)), strict=True)
-        )
-        trial.X, trial.y = self.floats(trial)
-        if not (np.isfinite(trial.X).all() and np.isfinite(trial.y).all()):
+        given = (self.design, *[self.observed] * (self.observed is not None)) if self.symbols else ()
+        drawn = np.random.default_rng(0).normal(size=len(self.unobserved))
+        values = point_where((), self.domain, *given) | dict(zip(self.unobserved, drawn, strict=True))
+        trial = Trial(*self.floats(Trial(drawn, drawn, values)), values)
+        if not (self.rank and np.isfinite(trial.X).all() and np.isfinite(trial.y).all()):
             return None
         sizes = np.linalg.svd(trial.X, compute_uv=False)
-        return trial if self.rank and sizes[self.rank - 1] > 1e-6 * sizes[0] else None
+        scattered = self.df == 0 or trial.rss > 1e-12 * trial.y @ trial.y
+        return trial if scattered and sizes[self.rank - 1] > 1e-4 * sizes[0] else None
 
     def given(self, data: Any, values: dict[str, Any]) -> Layout:
         data = values.pop("y", data) if "y" not in self.symbols else data

@@ -196,4 +196,4 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: 
         solver = np.linalg.pinv(np.vstack([trial.X / sd, root]))
         return solver @ np.r_[trial.y / sd, root @ trial(centre)[:, 0]], solver @ solver.T
 
-    return Claim((location, spread), argument, reference, conditions=conditions, layout=own)
+    return Claim((location, spread), argument, reference, conditions=conditions, layout=own, any_rank=True)

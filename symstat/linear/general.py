@@ -62,6 +62,7 @@ class General(Layout):
             "E[ε] = 0",
             "Cov(ε) = σ²I",
         )
+        yield write("The columns of $X$ are linearly independent: {c}.", c=self.conditions)
 
     def read(self, hypothesis: Any) -> tuple[Any, Any]:
         return sp.MatrixSymbol("C", EQUATIONS, WIDTH), sp.MatrixSymbol("d", EQUATIONS, 1)

@@ -132,7 +132,7 @@ def _digits(numerators: np.ndarray) -> np.ndarray:
 
 
 def exact_products(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> np.ndarray:
-    """Σᵢ left[j][i] right[k][i] for all j and k. Products of 16-bit digits add up exactly in doubles, so BLAS serves."""
+    """Σᵢ left[j][i] right[k][i] for all j, k. Products of 16-bit digits add exactly in doubles, so BLAS serves."""
     total = np.zeros((len(left), len(right)), dtype=object)
     for start in range(0, len(left[0]), _CHUNK):
         a, a_places, a_starts = _stacked(left, start)

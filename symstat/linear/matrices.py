@@ -66,7 +66,7 @@ class Matrix:
     def _checked(self, title: str, fact: Fact) -> Derivation:
         conditions = tuple(dict.fromkeys((*self.conditions, *fact.conditions)))
         if fact.check is not None:
-            point = point_where(conditions, self.domain)
+            point = point_where(conditions, self.domain, self.value)
             matrix = evaluate(self.value, point)
             # Exact arithmetic on fractions needs no second opinion from doubles that cannot give one.
             if self.value.free_symbols or not 1e6 < np.linalg.cond(matrix) < np.inf or not fact.delicate:

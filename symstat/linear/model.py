@@ -206,11 +206,14 @@ def _named(name: str) -> str | None:
 
 
 def _of_formula(text: str, data: Any, levels: Mapping[str, Any]) -> Any:
-    formula = parse_formula(text, None if data is None else ["."])
-    if formula.groups:
-        return RandomGroups(formula).given(data, {}) if data is not None else RandomGroups(formula)
     if data is None:
-        return Sums(formula, levels)
+        formula = parse_formula(text)
+        return RandomGroups(formula) if formula.groups else Sums(formula, levels)
     from symstat.linear.with_data import gather, on_data  # pandas is slow to import
 
-    return on_data(formula, {name: labels_of(listed) for name, listed in levels.items()}, gather(formula, data, {}))
+    table = gather(text, data, {})
+    assert table is not None
+    formula = parse_formula(text, table.names, table.find)
+    if formula.groups:
+        return RandomGroups(formula).given(table, {})
+    return on_data(formula, {name: labels_of(listed) for name, listed in levels.items()}, table)

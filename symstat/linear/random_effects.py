@@ -62,7 +62,7 @@ class RandomGroups:
         from symstat.linear.design import build_design  # pandas is slow to import
         from symstat.linear.with_data import gather
 
-        table = gather(self.formula, data, values)
+        table = gather(self.formula.text, data, values)
         if table is None:
             return self
         design = build_design(f"{self.formula.text.partition('~')[0]} ~ C(`{self.formula.groups[0].key}`)", table)

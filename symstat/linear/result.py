@@ -43,6 +43,8 @@ class Claim:
     check: Callable[[Any], tuple[Any, Any]] | None = None
     status: Status = "closed"
     conditions: tuple[sp.Basic, ...] = ()
+    # Whether it holds even where the design loses rank.
+    any_rank: bool = False
     witness: Any = None
     # What `numeric` gives, where the value holds the coefficients themselves.
     numbers: Any = None
@@ -169,7 +171,7 @@ def _checked(title: str, layout: Any, claim: Claim, again: Any, options: dict[st
     own = claim.layout or layout
     value = each(claim.value, own.spelled_out)
     _confirm(claim, value, own)
-    conditions = tuple(dict.fromkeys((*layout.conditions, *claim.conditions)))
+    conditions = tuple(dict.fromkeys((*(() if claim.any_rank else layout.conditions), *claim.conditions)))
     names = {"sigma2": SIGMA2} | dict(layout.symbols) | _symbols_of(value, conditions)
     symbols = tuple(s for s in names.values() if not isinstance(s, Observed | Arbitrary))
     return LinearDerivation(

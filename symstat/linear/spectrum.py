@@ -12,7 +12,7 @@ from symstat.core.step import Step, say
 from symstat.core.symbols import unused_name
 from symstat.linear.board import eq, typed, write
 from symstat.linear.definite import root
-from symstat.linear.elimination import Unsettled, neat, nonzero, trial_point
+from symstat.linear.elimination import Unsettled, neat, nonzero, rational_point
 from symstat.linear.fact import Fact
 from symstat.numerics.evaluate import evaluate
 
@@ -35,7 +35,7 @@ def _roots(matrix: sp.Matrix, domain: Domain) -> list[sp.Expr] | None:
             gap = root(rest[0] ** 2 - 4 * leading * rest[1], domain) if rest[1:] else None
             own = [-rest[0] / leading] if gap is None else [(s * gap - rest[0]) / (2 * leading) for s in (1, -1)]
             roots += own * int(power)
-    point = trial_point(domain, matrix)
+    point = rational_point(domain, matrix)
     return sorted(roots, key=lambda value: -complex(value.xreplace(point)).real)
 
 
@@ -112,6 +112,8 @@ def diagonalize(matrix: sp.Matrix, domain: Domain) -> Fact:
         basis = sp.Matrix.hstack(*(v / root(square, domain) for v, square in zip(vectors, squares, strict=True)))
     value = sp.ImmutableMatrix(basis), sp.ImmutableMatrix(diagonal)
 
+    awkward = not matrix.free_symbols and any(power.base.is_Add for power in basis.atoms(sp.Pow))
+
     def argument() -> Iterator[Step]:
         yield _equation(matrix)
         yield say("Its roots are" if vectors else "Numerically, its roots are", *_listed(list(diagonal.diagonal())))
@@ -121,7 +123,7 @@ def diagonalize(matrix: sp.Matrix, domain: Domain) -> Fact:
         )
         yield write(
             "Scale them to length one, as the columns of $P$. Then $P′P = I$ and $A = PDP′$, with",
-            eq("P", value[0]),
+            eq("P", value[0].evalf(6) if awkward else value[0]),
             eq("D", value[1]),
             result=True,
         )

@@ -217,7 +217,7 @@ class Sums(Layout):
     def given(self, data: Any, values: dict[str, Any]) -> Layout:
         from symstat.linear.with_data import gather, on_data  # pandas is slow to import
 
-        table = gather(self.formula, data, values)
+        table = gather(self.formula.text, data, values)
         declared = {factor.key: self.source.listed[factor] for factor in self.levels if factor.key in self.declared}
         return self if table is None else on_data(self.formula, declared, table)
 
@@ -247,6 +247,7 @@ class Sums(Layout):
         yield from explain_coefficients(self.source.terms, self.levels, self.betas, self.full_rank)
         row = sp.Tuple(*(column.whole for column in self.columns))
         yield write("In matrix form $y = Xβ + ε$, where $X$ has the row {row} for each observation.", row=row)
+        yield say("Suppose that the data give it the greatest rank that they can: {c}.", c=self.conditions)
 
     def notation(self) -> Iterator[Step]:
         if len(self.levels) > 1 and self.by_cell:

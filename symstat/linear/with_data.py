@@ -99,13 +99,13 @@ class FromData(Explicit):
         yield from explain_coefficients(self.source.terms, self.levels, self.betas, self.full_rank)
 
 
-def gather(formula: Formula, data: Any, values: dict[str, Any]) -> Columns | None:
+def gather(formula: str, data: Any, values: dict[str, Any]) -> Columns | None:
     """A table, or the response, with any columns that were given by name. Those are taken from `values`."""
-    wanted = names_in(formula.text)
+    wanted = names_in(formula)
     named = {name: values.pop(name) for name in list(values) if np.ndim(values[name]) == 1}
     if data is None:
         return read_table(named) if named else None
-    if not isinstance(data, str | Path | Mapping | pd.DataFrame):
+    if not isinstance(data, str | Path | Mapping | pd.DataFrame | Columns):
         return read_table({wanted[0]: data} | named)
     table = read_table(data, wanted)
     for name, column in named.items():

@@ -154,24 +154,31 @@ def _separator(text: str, name: str, decimal: str | None) -> str:
         if _usual_width(_split(text, separator)) > 1:
             return separator
     lines = [row[0] for row in _split(text, _NO_SEPARATOR) if any(row)]
-    words = [line for line in lines if not NUMBER.fullmatch(line) and line not in MISSING]
-    commas = _split(text, ",")
-    if 2 * len(words) <= len(lines) and not any("," in line for line in words[-1:]):
-        # One number a line, unless its commas separate two columns that have no header.
-        pairs = all(len(row) == 2 for row in commas if any(row))
-        if pairs and lines and decimal is None:
+    commas, spaced = [row for row in _split(text, ",") if any(row)], [line.split() for line in lines]
+    if _one_number_a_line(lines):
+        if not all(len(row) == 2 for row in commas) or decimal == ",":
+            return _NO_SEPARATOR
+        if decimal is None:
             raise DataError(
                 f"{name} has no header, so {lines[0]!r} could be one number or two. Add a header, or name the "
                 'decimal mark with --decimal or decimal="." or ","'
             )
-        return "," if pairs and decimal == "." else _NO_SEPARATOR
-    spaced = [line.split() for line in lines]
-    by_space, by_comma = _share_of_numbers(spaced), _share_of_numbers(commas)
-    if _usual_width(spaced) > 1 and by_space > by_comma and not any(", " in line for line in lines[-1:]):
-        headed = any(len(row) == _usual_width(spaced) and not _share_of_numbers([row]) for row in spaced)
-        if headed or by_space == 1:
-            return " "
+    width, by_space = _usual_width(spaced), _share_of_numbers(spaced)
+    headed = any(len(row) == width and not _share_of_numbers([row]) for row in spaced)
+    likelier = _usual_width(commas) == 1 or (by_space > _share_of_numbers(commas) and ", " not in "".join(lines[-1:]))
+    if width > 1 and likelier and (by_space == 1 or (headed and by_space > 0)):
+        return " "
     return "," if _usual_width(commas) > 1 else _NO_SEPARATOR
+
+
+def _one_number_a_line(lines: list[str]) -> bool:
+    numbers = [line for line in lines if NUMBER.fullmatch(line)]
+    # 18 150 is one number, with a space between its thousands, only if some other line shows it.
+    if all(" " in line for line in numbers):
+        return False
+    above = [line for line in lines[: lines.index(numbers[0])] if not NUMBER_LIKE.match(line)]
+    values = sum(line not in MISSING for line in lines) - len(above)
+    return 2 * len(numbers) > values and "," not in "".join(above[-1:])
 
 
 def _share_of_numbers(rows: Rows) -> float:
@@ -199,9 +206,10 @@ def _header(rows: Rows, keys: set[str]) -> tuple[list[str], int]:
     def is_data(row: list[str]) -> bool:
         return any(NUMBER.fullmatch(row[j]) for j in numeric) and not any(is_word(row[j]) for j in numeric)
 
-    def merit(i: int) -> tuple[int, int, int, int]:
-        gaps_below = sum(not any(row) for row in grid[i:last])
-        return len(keys & set(map(name_key, grid[i]))), sum(map(is_word, grid[i])), -gaps_below, -i
+    def merit(i: int) -> tuple[int, ...]:
+        named, gaps_below = len(keys & set(map(name_key, grid[i]))), sum(not any(row) for row in grid[i:last])
+        is_remark = grid[i][0].startswith(("#", "sep="))
+        return named, sum(map(is_word, grid[i])), -is_remark, -gaps_below, -i
 
     first = next((i for i, row in enumerate(grid) if is_data(row)), len(grid))
     above = [i for i in range(first) if any(grid[i])]

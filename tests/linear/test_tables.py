@@ -81,6 +81,11 @@ def test_the_decimal_mark_can_be_named_or_seen_in_another_column(tmp_path):
     assert read_table(saved(tmp_path, "y;x\n1,234;2,5\n")).numbers("y")[0] == 1.234
 
 
+def test_two_columns_are_not_taken_for_one_with_spaced_thousands(tmp_path):
+    assert read_table(saved(tmp_path, "age weight\n18 150\n20 160\n")).numbers("weight").tolist() == [150, 160]
+    assert read_table(saved(tmp_path, "net pay\n18 150\n960\n")).numbers().tolist() == [18150, 960]
+
+
 def test_missing_values_and_levels(tmp_path):
     table = read_table(saved(tmp_path, "y,dose,drug\n1,10,None\nNA,2,b\n3,,A\n"))
     assert np.isnan(table.numbers("y")).tolist() == [False, True, False]
