@@ -12,7 +12,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, observed_in
 from symstat.core.symbols import Observed
 from symstat.likelihood.separation import Product, collected, separate
-from symstat.likelihood.support import support_domain
+from symstat.likelihood.support import binary_symbols, support_domain
 
 
 def statistics_in(e: sp.Basic) -> list[SampleStatistic]:
@@ -106,8 +106,7 @@ def _deviations(e: sp.Basic, params: Set[sp.Symbol]) -> list[sp.Expr]:
 
 def _without_idle_powers(part: sp.Expr, model: Declaration) -> sp.Expr:
     """z² is z, where z is 0 or 1."""
-    ranges = (*model.covariate_ranges, *(model.pieces[0].region if len(model.pieces) == 1 else ()))
-    binary = {r.symbol for r in ranges if r.step == 1 and (r.low, r.high) == (0, 1)}
+    binary = binary_symbols(model)
     return sp.Mul(
         *(f.base if f.is_Pow and f.base in binary and f.exp.is_positive else f for f in sp.Mul.make_args(part))
     )

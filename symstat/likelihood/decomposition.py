@@ -1,6 +1,7 @@
 """The one decomposition of a log-density: log f = Σ w_k(θ) T_k(x) + b(θ) + c(x) + rest(x, θ), between moving ends."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,16 @@ from symstat.core.statistics import Indicator, SampleSum, observed_in
 from symstat.core.symbols import Covariate
 from symstat.likelihood.dependence import are_independent, columns_of, relations
 from symstat.likelihood.separation import Product, collected, separate, summands
-from symstat.likelihood.support import End, as_table, domain_on, membership, moving_ends, within
+from symstat.likelihood.support import (
+    End,
+    as_table,
+    binary_symbols,
+    by_cases,
+    domain_on,
+    membership,
+    moving_ends,
+    within,
+)
 from symstat.likelihood.trials import Values, grid, trials
 
 ONE = sp.S.One
@@ -33,8 +43,9 @@ class Decomposition:
     """One observation's log-density on its support.
 
     b is free of the data, so a normaliser that holds covariates is among the `terms` or in the `rest`.
-    `independent` says that neither the weights nor the statistics have a constant combination. `full_rank` says that,
-    besides, log f `separates` and the weights of the `random_terms` fill an open set. Neither speaks of the `ends`.
+    `independent` says that no combination of the `random_terms`' weights, or of their statistics, is constant.
+    `full_rank` says that,
+    besides, log f `separates` and those weights fill an open set. Neither speaks of the `ends`.
     """
 
     terms: tuple[Term, ...]
@@ -88,16 +99,16 @@ def decompose(model: Declaration) -> Decomposition:
         table, rest = _separated(model, cells)
     parameter_points, data_points = grid(model)
     table = _reduced(_reduced(table, 1, trials(model).observations), 0, trials(model).values)
-    plain = [_plainest(term, model) for term in _factorised(table)]
+    plain = [_plainest(term, model) for random in (True, False) for term in _factorised(table, random)]
     separated = sp.Add(*(coefficient * u * t for (u, t), coefficient in table.items() if ONE in (u, t)))
     c, b = separated.as_independent(*model.params, as_Add=True)
     terms, shift = tuple(term for term, _ in plain), sp.Add(*(shift for _, shift in plain))
     ends = moving_ends(model)
     if ends is None:
         rest += _log_of_support(model)
-    weights, statistics = [term.weight for term in terms], [term.statistic for term in terms]
+    weights, statistics = ([term[side] for term in terms if is_random(term.statistic)] for side in (0, 1))
     independent = are_independent(weights, parameter_points) and are_independent(statistics, data_points)
-    full_rank = independent and not is_random(rest) and _fill_an_open_set([w for w, t in terms if is_random(t)], model)
+    full_rank = independent and not is_random(rest) and _fill_an_open_set(weights, model)
     return Decomposition(terms, b + shift, c, rest, ends or (), independent, full_rank)
 
 
@@ -111,7 +122,7 @@ def _value_at(piece: Piece) -> dict[sp.Symbol, sp.Expr]:
 
 @remembered
 def _log_on(model: Declaration, piece: Piece) -> sp.Expr:
-    """log f on one piece. Sums inside logarithms are factorised only if that makes it separate."""
+    """log f on one piece. It is rewritten further only if that makes it separate."""
     density, domain = piece.density.xreplace(_value_at(piece)), domain_on(model, piece)
     # SymPy multiplies (1 + ωx)/2 out.
     factors = [
@@ -121,7 +132,8 @@ def _log_on(model: Declaration, piece: Piece) -> sp.Expr:
     plain = log_of(sp.Mul(*(f for f in factors if not (f.is_Rational and f > 0))), domain) + log_of(content)
     if not any(observed_in(log) and log.free_symbols & set(model.params) for log in plain.atoms(sp.log)):
         return plain
-    for log in (plain, log_of(density, domain, sums=True)):
+    factorised = partial(log_of, domain=domain, sums=True)
+    for log in (plain, factorised(density), by_cases(density, binary_symbols(model), factorised)):
         if not any(is_random(part) and part.free_symbols & set(model.params) for part in _split(log, model, domain)):
             return log
     return plain
@@ -191,9 +203,12 @@ def _reduced(table: Bilinear, side: int, points: Values) -> Bilinear:
     return {key: coefficient for key, coefficient in result.items() if coefficient != 0}
 
 
-def _factorised(table: Bilinear) -> list[Term]:
-    """The fewest products w·T that add up to the table's cross terms: a rank factorisation of its coefficients."""
-    cross = [key for key in table if ONE not in key]
+def _factorised(table: Bilinear, random: bool) -> list[Term]:
+    """The fewest products w·T that add up to the table's cross terms: a rank factorisation.
+
+    Functions of the covariates alone are not statistics, so they are kept apart from the `random` ones.
+    """
+    cross = [key for key in table if ONE not in key and is_random(key[1]) == random]
     us, ts = (sorted({key[side] for key in cross}, key=_rank) for side in (0, 1))
     if not cross:
         return []

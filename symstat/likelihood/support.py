@@ -1,5 +1,6 @@
 """The support as the likelihood sees it: indicators of pieces, and moving ends as bounds on extremes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -160,3 +161,18 @@ def _merged(ends: list[End], model: Declaration) -> tuple[End, ...]:
                 joined = End((sp.Max if scale.is_positive else sp.Min)(*sides), bound, bool(scale.is_positive))
             return _merged([joined, *(end for end in ends if end not in (low, high))], model)
     return tuple(ends)
+
+
+def binary_symbols(model: Declaration) -> list[sp.Symbol]:
+    """The variables and covariates that are 0 or 1."""
+    ranges = (*model.covariate_ranges, *(model.pieces[0].region if len(model.pieces) == 1 else ()))
+    return [r.symbol for r in ranges if r.step == 1 and (r.low, r.high) == (0, 1)]
+
+
+def by_cases(e: sp.Expr, binary: list[sp.Symbol], apply: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    """apply(e), written as (1 - z)·apply(e at 0) + z·apply(e at 1) for each of these symbols that it holds."""
+    for z in binary:
+        if z in e.free_symbols:
+            off, on = (by_cases(e.xreplace({z: sp.Integer(value)}), binary, apply) for value in (0, 1))
+            return (1 - z) * off + z * on
+    return apply(e)

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import split_logs
+from symstat.calculus.signs import sign
 from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, chain, equal, hat, partial
@@ -37,6 +38,8 @@ def _next_stage(search: Search) -> Stage | None:
             if stage := rule(search, p):
                 return stage
     if stage := between_ends(search):
+        return stage
+    if search.stages and len(search.remaining) > 2 and (stage := by_mean_values(search)):
         return stage
     stages = []
     for p in search.remaining:
@@ -134,7 +137,7 @@ def _closed(search: Search) -> Derivation:
         yield from stage_steps(search)
         yield say(
             "The maximum likelihood estimator is therefore",
-            *(equal(hat(p), e) for p, e in value.items()),
+            *(equal(hat(p), for_size(search.with_hats(e, p), model)) for p, e in estimates.items()),
             result=True,
             random=True,
         )
@@ -202,8 +205,14 @@ def _equation(search: Search, p: sp.Symbol) -> sp.Basic:
     else:
         data, left = sp.expand_mul(split_logs(score, atoms.domain)).as_independent(*remaining, as_Add=True)
         flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
-        left, right = (flip * left, -flip * data) if data != 0 else (score.as_numer_denom()[0], data)
+        left, right = (flip * left, -flip * data) if data != 0 else (_numerator(score, atoms), data)
     return sp.Eq(atoms.restored(left), atoms.restored(right), evaluate=False)
+
+
+def _numerator(score: sp.Expr, atoms: Atoms) -> sp.Expr:
+    """The factors of the score that can vanish."""
+    factors = sp.Mul.make_args(tidy(score, atoms.domain))
+    return sp.Mul(*(f for f in factors if not (f.is_Pow and f.exp.is_negative) and not sign(f, atoms.domain)))
 
 
 def _common_denominator(e: sp.Expr, params: set[sp.Symbol]) -> sp.Expr:

@@ -8,11 +8,12 @@ import sympy as sp
 from symstat.calculus.signs import is_nonnegative, is_positive
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import SampleMax, SampleMin
+from symstat.core.symbols import Observed
 from symstat.likelihood.averages import Atoms
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import support_domain
-from symstat.likelihood.trials import Trials, Values, draw_parameters, inside, tied_trials, trials, width_of
+from symstat.likelihood.trials import Trials, Values, draw_parameters, inside, tied_trials, trials
 from symstat.numerics.data import Sample
 from symstat.numerics.membership import in_range
 
@@ -75,7 +76,8 @@ def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, 
             # likelihood vanishes. For one variable, those are ties.
             open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
             strict = not _is_a_law_at(model, p, end)
-            degenerate = width_of(model) > 1 or (ties_remain and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1)
+            joint = len(gap.atoms(Observed)) > 1
+            degenerate = joint or (ties_remain and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1)
             if open_end or np.any(bed(gap) < -1e-9) or (strict and degenerate):
                 conditions += _unless_proved(gap, atoms, strict)
     return tuple(dict.fromkeys(conditions))
@@ -86,7 +88,7 @@ def _unless_proved(gap: sp.Expr, atoms: Atoms, strict: bool) -> list[sp.Basic]:
     named = atoms.named(gap)
     if (is_positive if strict else is_nonnegative)(named, atoms.domain):
         return []
-    terms = sp.Add.make_args(named.primitive()[1])
+    terms = sp.Add.make_args((named.base if named.is_Pow and named.exp == sp.S.Half else named).primitive()[1])
     less = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
     sides = atoms.restored(less), atoms.restored(sp.Add(*terms, less))
     return [(sp.Lt if strict else sp.Le)(*sides, evaluate=False)]

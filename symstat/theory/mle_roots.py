@@ -5,13 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
+from symstat.calculus.matrices import inverse
 from symstat.calculus.roots import solve_for
 from symstat.calculus.roots_system import eliminate
 from symstat.calculus.signs import sign
 from symstat.calculus.tidy import is_zero, tidy
+from symstat.core.domain import Domain
 from symstat.core.notation import chain, equal, hat, partial
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import board_form, statistics_in
+from symstat.likelihood.averages import board_form, for_size, statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
@@ -110,7 +113,9 @@ def _only_maximum(search: Search, p: sp.Symbol, roots: list[sp.Expr]) -> sp.Expr
 
 
 def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, several: bool) -> Step:
-    result = equal(p if root.free_symbols & set(search.remaining) else hat(p), root)
+    result = equal(
+        p if root.free_symbols & set(search.remaining) else hat(p), for_size(search.with_hats(root, p), search.model)
+    )
     earlier = tuple(q for q in search.solved if q in search.kernel.diff(p).free_symbols)
     subject = "it" if len(search.model.params) == 1 else "the equation for {p}"
     opening = "Put in the value of {q}, and solve " if len(earlier) == 1 else "Put in the values of {q}, and solve "
@@ -171,10 +176,9 @@ def by_mean_values(search: Search) -> Stage | None:
     if any(score is None or score.has(sp.polygamma) for score in scores):
         return None
     means = list(dict.fromkeys(atoms.named(s) for p in remaining for s in statistics_in(search.score(p))))
-    expectations = _linear_solution(scores, means) if len(means) == len(remaining) else None
+    expectations = _linear_solution(scores, means, atoms.domain) if len(means) == len(remaining) else None
     if expectations is None:
         return None
-    expectations = [tidy(e, model.domain) for e in expectations]
     bed, found = trials(model), []
     for branch in eliminate([e - mean for e, mean in zip(expectations, means, strict=True)], remaining, atoms.domain):
         if branch.left:
@@ -199,10 +203,10 @@ def by_mean_values(search: Search) -> Stage | None:
     return Stage(values, words, stationary=True)
 
 
-def _linear_solution(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[sp.Expr] | None:
-    matrix = sp.Matrix(equations).jacobian(unknowns)
-    if matrix.free_symbols & set(unknowns):
+def _linear_solution(equations: list[sp.Expr], unknowns: list[sp.Symbol], domain: Domain) -> list[sp.Expr] | None:
+    matrix = sp.Matrix([[derivative(e, u) for u in unknowns] for e in equations])
+    inverted = None if matrix.free_symbols & set(unknowns) else inverse(matrix, domain)
+    if inverted is None:
         return None
-    solutions = sp.linsolve((matrix, -sp.Matrix(equations).xreplace(dict.fromkeys(unknowns, sp.S.Zero))), unknowns)
-    solution = list(next(iter(solutions), ()))
-    return solution if solution and not any(e.free_symbols & set(unknowns) for e in solution) else None
+    constants = sp.Matrix(equations).xreplace(dict.fromkeys(unknowns, sp.S.Zero))
+    return [tidy(-e, domain) for e in inverted * constants]

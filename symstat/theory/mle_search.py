@@ -10,11 +10,12 @@ import sympy as sp
 from symstat.calculus.conditions import decide
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of, split_logs
-from symstat.calculus.tidy import is_zero, tidy
+from symstat.calculus.tidy import is_zero, size, tidy
 from symstat.core.declaration import Declaration
+from symstat.core.notation import hat
 from symstat.core.statistics import Indicator
 from symstat.core.step import Step
-from symstat.likelihood.averages import Atoms, average, board_form
+from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials
@@ -75,6 +76,13 @@ class Search:
     def point(self, bed: Trials, given: Values) -> Values:
         """The trials' parameters, with these put in and the solved ones following."""
         return bed.values | given | {p: bed(e, given) for p, e in self.solved.items()}
+
+    def with_hats(self, e: sp.Expr, own: sp.Symbol) -> sp.Expr:
+        """For display: a long estimate of another parameter is called by its name."""
+        long = {p: v for p, v in self.solved.items() if p != own and len(statistics_in(v)) > 1 and v != e}
+        for p in sorted(long, key=lambda p: -size(long[p])):
+            e = e.subs(long[p], hat(p))
+        return e
 
     def holds(self, condition: sp.Basic) -> bool:
         """Whether an inequality in statistics is proved for all data."""

@@ -30,7 +30,9 @@ def mom(model: Declaration) -> Derivation:
     if obstacle is None and len(chosen) == len(model.params):
         return _solved(model, chosen, passed)
     if obstacle is None:
-        return undecided(_TITLE, *passed, say("The lowest moments do not determine the parameters."))
+        return undecided(
+            _TITLE, say("The lowest moments do not determine the parameters: different values share them.")
+        )
     needed = expected(obstacle.power)
     if obstacle.total.status == "undecided":
         return undecided(_TITLE, say("The method needs {m}, which could not be derived.", m=needed))

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.notation import equal, expected
 from symstat.core.statistics import SampleMean
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import average
+from symstat.likelihood.support import binary_symbols, by_cases
 from symstat.likelihood.trials import Trials, Values, draw_parameters, trials
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -49,12 +51,14 @@ def selection(model: Declaration) -> Selection:
             continue
         if moment.total.status in ("undecided", "nonexistent"):
             return Selection(chosen, passed, moment)
-        shown = equal(expected(moment.power), moment.total.value)
+        shown = equal(expected(moment.observed if model.covariates else moment.power), moment.value)
         if not _are_informative(model, [*chosen, moment]):
             news = "nothing new" if chosen else "nothing"
             passed.append(say(f"The moment {{m}} says {news} about the parameters, so it is passed over.", m=shown))
         elif len(chosen) + 1 == len(model.params) and _turn_back(model, [*chosen, moment]):
             passed.append(say("The moment {m} would leave more than one solution, so it is passed over.", m=shown))
+            if chosen:
+                break
         else:
             chosen.append(moment)
             if len(chosen) == len(model.params):
@@ -63,12 +67,19 @@ def selection(model: Declaration) -> Selection:
 
 
 def _moments(model: Declaration) -> Iterator[Moment]:
-    """Raw moments, lowest first. A symmetric law wastes every other one, so twice as many as parameters, and two."""
+    """Raw moments, lowest first. A symmetric law wastes every other one, so twice as many as parameters, and two.
+
+    Each is followed by its products with the covariates, which for a line give the normal equations.
+    """
     for order in range(1, 2 * len(model.params) + 3):
         for factors in sorted(combinations_with_replacement(model.variables, order), key=lambda fs: len(set(fs))):
             total = expectation(model, power := sp.Mul(*factors))
-            known = total.status in ("closed", "implicit") and model.covariates
-            yield Moment(power, total, average(total.value, set(model.params), model) if known else total.value)
+            if not model.covariates or total.status in ("undecided", "nonexistent"):
+                yield Moment(power, total, total.value)
+                continue
+            for weight in (sp.S.One, *model.covariates):
+                value = by_cases(weight * total.value, binary_symbols(model), lambda e: tidy(e, model.domain))
+                yield Moment(weight * power, total, average(value, set(model.params), model))
 
 
 def points_for(model: Declaration, chosen: Sequence[Moment], one_setting: bool = False) -> tuple[Values, Sample]:
