@@ -174,7 +174,7 @@ class Model:
         return _f("inference.intervals.interval")(self.declaration, kind, self._read(target), level)
 
     def monotone_likelihood_ratio(self) -> Derivation:
-        return _f("inference.most_powerful.monotone_likelihood_ratio")(self.declaration)
+        return _f("inference.monotone.monotone_likelihood_ratio")(self.declaration)
 
     def posterior(self, prior: Any, **options: Any) -> Derivation:
         prior = prior.declaration if isinstance(prior, Model) else prior

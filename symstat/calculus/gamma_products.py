@@ -28,10 +28,16 @@ def log_moment(gammas: list[Gamma], logs: tuple[sp.Expr, sp.Expr], orders: tuple
     At a pole it is the finite part, so a sum of terms that converges as a whole still comes out right.
     """
     gammas = [g._replace(argument=plain(g.argument)) for g in gammas]
-    if not any(_is_pole(g.argument) for g in gammas):
+    poles = [g for g in gammas if _is_pole(g.argument)]
+    if not poles:
         return _regular(gammas, logs, orders)
-    moved = [g._replace(argument=g.argument + _EPSILON * (g.first + 2 * g.second)) for g in gammas]
-    return _finite_part(sp.exp(_EPSILON * (logs[0] + 2 * logs[1])) * _regular(moved, logs, orders))
+    # Only the exponent at the divergent end moves, so that every term's finite part is cut off in the same way.
+    ends = {int(g.first == 0) for g in poles if g.power > 0} or {0}
+    if len(ends) > 1:
+        return sp.nan
+    (end,) = ends
+    moved = [g._replace(argument=g.argument + _EPSILON * (g.first, g.second)[end]) for g in gammas]
+    return _finite_part(sp.exp(_EPSILON * logs[end]) * _regular(moved, logs, orders))
 
 
 def _is_pole(argument: sp.Expr) -> bool:

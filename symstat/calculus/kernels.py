@@ -99,7 +99,7 @@ def _gamma(term: Term, span: Span) -> Worked | None:
     if span.ends != HALF_LINE or not found or not rate or rate[0] == 0 or not is_natural(found[1]):
         return None
     s, r, k = found[0] + 1, -rate[0], int(found[1])
-    value = r**-s * log_moment([Gamma(s, 1, 1)], (-sp.log(r) if k else ZERO, ZERO), (k, 0))
+    value = r**-s * log_moment([Gamma(s, 1, 1)], (-sp.log(r) if k or is_natural(-s) else ZERO, ZERO), (k, 0))
     return Worked(value, (positive(s), positive(r)), (Matched(GAMMA, x, (s, r), k > 0),))
 
 
@@ -122,7 +122,7 @@ def _beta_prime(term: Term, span: Span) -> Worked | None:
         return None
     a, b = linear(line, x) or (ZERO, ZERO)
     p, q, i, j = found[0] + 1, -found[0] - found[1] - 1, int(found[2]), int(found[3])
-    logs = (sp.log(a / b), sp.log(a)) if i + j else (ZERO, ZERO)
+    logs = (sp.log(a / b), sp.log(a)) if i + j or is_natural(-p) or is_natural(-q) else (ZERO, ZERO)
     value = a**-q * b**-p * log_moment([Gamma(p, 1, 1), Gamma(q, 1, -1, -1), Gamma(p + q, -1, 0, -1)], logs, (i, j))
     conditions = (positive(p + (j if a == 1 else 0)), positive(q), positive(a), positive(b))
     return Worked(value, conditions, (Matched(BETA_PRIME, x, (p, q, a / b), i + j > 0),))
