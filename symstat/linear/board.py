@@ -72,7 +72,7 @@ def _terminates(number: sp.Expr) -> bool:
     return bool(number.is_Rational and sp.Rational(f"{float(number):.6g}") == number)
 
 
-def in_order(terms: Iterable[sp.Expr]) -> Math:
+def in_order(terms: Iterable[sp.Expr]) -> Any:
     """A sum that is written in this order."""
     total, *rest = [term for term in terms if term != 0] or [sp.S.Zero]
     for term in rest:

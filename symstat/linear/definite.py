@@ -30,7 +30,8 @@ class Squares:
 
 def complete_squares(matrix: sp.Matrix) -> Squares:
     rest, size = sp.Matrix(matrix).applyfunc(neat), matrix.rows
-    lower, pivots = sp.eye(size), []
+    lower = sp.eye(size)
+    pivots: list[sp.Expr] = []
     for j in range(size):
         pivot = rest[j, j]
         if pivot == 0 and (others := [k for k in range(j + 1, size) if rest[k, j] != 0]):

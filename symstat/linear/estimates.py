@@ -16,12 +16,12 @@ from symstat.linear.result import Arbitrary, Claim, result
 from symstat.linear.sums import Sums, determinant_of
 
 _SSE = typed("SSE")
-_MOST_WRITTEN = 4
+MOST_WRITTEN = 4
 
 
 @result("The model")
 def statement(layout: Layout) -> Claim:
-    return Claim(layout.matrices[0], layout.introduce)
+    return Claim(layout.matrices[0], layout.introduce, any_rank=True)
 
 
 def _equations(layout: Layout) -> tuple[sp.Eq, ...]:
@@ -29,7 +29,7 @@ def _equations(layout: Layout) -> tuple[sp.Eq, ...]:
     return tuple(sp.Eq(left, right, evaluate=False) for left, right in sides)
 
 
-def _as_written(layout: Layout) -> Iterator[Any]:
+def as_written(layout: Layout) -> Iterator[Any]:
     for row, right in zip(layout.gram.tolist(), layout.moment, strict=True):
         yield chain(in_order(map(sp.Mul, row, layout.betas)), "=", right)
 
@@ -46,8 +46,8 @@ def _differentiate(layout: Layout) -> Iterator[Step]:
     yield write("It vanishes at a minimum, which gives the normal equations:", "X′Xβ = X′y", result=not layout.concrete)
     if layout.concrete:
         yield say("Here", eq("X′X", layout.gram), eq("X′y", layout.moment))
-        if layout.width <= 2 * _MOST_WRITTEN:
-            yield say("So the equations are", *_as_written(layout), result=True)
+        if layout.width <= 2 * MOST_WRITTEN:
+            yield say("So the equations are", *as_written(layout), result=True)
 
 
 def _differentiate_sums(layout: Sums) -> Iterator[Step]:
@@ -55,7 +55,7 @@ def _differentiate_sums(layout: Sums) -> Iterator[Step]:
     yield say(
         "Least squares chooses the coefficients to make the sum of squared errors least:", eq(_SSE, SampleSum(error**2))
     )
-    if layout.width > _MOST_WRITTEN:
+    if layout.width > MOST_WRITTEN:
         yield write(
             "The derivative in the coefficient of a column $u$ is $−2Σuᵢeᵢ$, where $eᵢ$ is the term in brackets. "
             "Each vanishes at a minimum, which gives the normal equations:",
@@ -70,7 +70,7 @@ def _differentiate_sums(layout: Sums) -> Iterator[Step]:
     )
     yield write(
         "At a minimum each derivative is zero. Sum term by term, to get the normal equations $X′Xβ = X′y$:",
-        *_as_written(layout),
+        *as_written(layout),
         result=True,
     )
 

@@ -1,5 +1,6 @@
 """A design matrix given by its entries, which are numbers or symbols."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -41,10 +42,19 @@ class Explicit(Layout):
         self.design, self.observed, self.domain = design, response, domain or Domain()
         self.weighted = design if weighted is None else weighted
         self.size, self.width = map(sp.Integer, design.shape)
-        self.betas = coefficient_symbols(design.cols, 0 if all(entry == 1 for entry in design[:, 0]) else 1)
-        self.names = tuple(names) or tuple(beta.name.replace("_", "") for beta in self.betas)
-        if len(self.names) != design.cols or len(set(self.names)) != design.cols:
-            raise SymstatError(f"the {design.cols} columns need a different name each")
+        self.first = 0 if all(entry == 1 for entry in design[:, 0]) else 1
+        self.betas = coefficient_symbols(design.cols, self.first)
+        self.names = tuple(map(str, names)) or tuple(beta.name.replace("_", "") for beta in self.betas)
+        if len(self.names) != design.cols or len({*self.names, *self.symbols}) != design.cols + len(self.symbols):
+            raise SymstatError(f"the {design.cols} coefficients need a name each, which nothing else has")
+        if names and all(re.fullmatch(r"(?![ty]_?\d*$)[A-Za-z]+_?\d*", name) for name in self.names):
+            self.betas = tuple(sp.Symbol(name, real=True) for name in self.names)
+
+    def with_entries(self, design: Any, response: Any, weighted: Any = None) -> "Explicit":
+        """The same coefficients, on other numbers."""
+        layout = Explicit(design, response, self.names, self.domain, weighted)
+        layout.betas, layout.first, layout.levels = self.betas, self.first, self.levels
+        return layout
 
     @classmethod
     def of(
@@ -175,9 +185,7 @@ class Explicit(Layout):
         inside = [c.xreplace(fixed) for r in self.domain for c in r.inequalities]
         if any(c.func(*c.args) == sp.false for c in inside) or design.has(sp.zoo, sp.nan, sp.I):
             raise SymstatError("these values lie outside those for which the design is declared")
-        layout = Explicit(design, None if response is None else response.xreplace(fixed), self.names, self.domain)
-        layout.betas = self.betas
-        return layout
+        return self.with_entries(design, None if response is None else response.xreplace(fixed))
 
     def column(self, name: str) -> Any:
         raise SymstatError(f"a design matrix has no column called {name!r}: give a value for each row")

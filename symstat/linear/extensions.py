@@ -13,7 +13,7 @@ from symstat.linear.arithmetic import read_entry, read_matrix, read_vector
 from symstat.linear.board import eq, write
 from symstat.linear.definite import positive_definite_when
 from symstat.linear.elimination import factored, inverse
-from symstat.linear.estimates import by_coefficient, solve_sums, stated, written_out
+from symstat.linear.estimates import MOST_WRITTEN, as_written, by_coefficient, solve_sums, stated, written_out
 from symstat.linear.explicit import Explicit
 from symstat.linear.general import BETA, WIDTH, General, X, Y
 from symstat.linear.layout import SIGMA2, SIZE, Layout, Trial
@@ -41,12 +41,6 @@ def _by_weights(weights: Any) -> Any:
     return lambda trial, array: np.sqrt(np.reshape(trial(weights), (-1, 1))) * array
 
 
-def _refit(layout: Explicit, weighted: Any) -> Explicit:
-    refit = Explicit(layout.design, layout.observed, layout.names, layout.domain, weighted)
-    refit.betas = layout.betas
-    return refit
-
-
 def _conclude(layout: Layout, metric: str) -> Iterator[Step]:
     inverse_text = f"(X′{metric}X)⁻" + "¹" * layout.full_rank
     yield write(
@@ -58,6 +52,8 @@ def _conclude(layout: Layout, metric: str) -> Iterator[Step]:
     )
     estimates = by_coefficient(layout, layout.solution)
     if isinstance(layout, Sums):
+        if layout.width <= MOST_WRITTEN:
+            yield say("For this model they are", *as_written(layout))
         yield from solve_sums(layout)
         yield say("The weighted estimates are", *written_out(layout, estimates), result=True)
     elif layout.concrete:
@@ -93,7 +89,11 @@ def wls(layout: Layout, weights: Any = "w") -> Claim:
     vector = read_vector(given, layout.size, "the list of weights", dict(layout.symbols))
     if any(weight.is_positive is False for weight in vector):
         raise SymstatError("weights are inverse variances, so they must be positive")
-    own = _refit(layout, sp.ImmutableMatrix(*layout.design.shape, lambda i, j: vector[i] * layout.design[i, j]))
+    own = layout.with_entries(
+        layout.design,
+        layout.observed,
+        sp.ImmutableMatrix(*layout.design.shape, lambda i, j: vector[i] * layout.design[i, j]),
+    )
     conditions = tuple(dict.fromkeys(sp.Gt(weight, 0) for weight in vector if not weight.is_positive))
     check = _whitened_check(own.solution, _by_weights(vector))
     return Claim(by_coefficient(own, own.solution), argument, check=check, conditions=conditions)
@@ -128,7 +128,7 @@ def gls(layout: Layout, V: Any = None) -> Claim:
         check = _whitened_check(_general(matrix.I), _by_covariance(matrix))
         return Claim({BETA: _general(matrix.I)}, argument, check=check, layout=own)
     matrix, conditions = _read_covariance(layout, V, layout.size, "V")
-    own = _refit(layout, factored(inverse(matrix) * layout.design))
+    own = layout.with_entries(layout.design, layout.observed, factored(inverse(matrix) * layout.design))
     check = _whitened_check(own.solution, _by_covariance(matrix))
     return Claim(by_coefficient(own, own.solution), argument, check=check, conditions=conditions)
 
@@ -179,7 +179,7 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: 
             result=not own.concrete,
         )
         if own.concrete:
-            slots = {"m": eq("m₀′", centre.T), "v": eq("V₀", prior), "s": eq(SIGMA2, variance)}
+            slots: dict[str, Any] = {"m": eq("m₀′", centre.T), "v": eq("V₀", prior), "s": eq(SIGMA2, variance)}
             yield say(
                 f"With {'{s}, ' * (sigma2 is not None)}{{m}} and {{v}},",
                 eq("m₁", location),

@@ -16,6 +16,7 @@ from symstat.linear.layout import SIZE, Layout, Trial, has_rank, scalar
 WIDTH, EQUATIONS = sp.symbols("p q", positive=True, integer=True)
 X, Y = sp.MatrixSymbol("X", SIZE, WIDTH), sp.MatrixSymbol("y", SIZE, 1)
 BETA = sp.MatrixSymbol("beta", WIDTH, 1)
+GENERALIZED_INVERSE = sp.MatrixSymbol("G", WIDTH, WIDTH)
 
 
 class General(Layout):
@@ -45,7 +46,8 @@ class General(Layout):
         drawn = np.random.default_rng(0).normal(size=(9, 5))
         drawn[:, 0] = 1
         design, response = drawn[:, :-1], drawn[:, -1:]
-        return Trial(design, response[:, 0], {X: design, Y: response, SIZE: 9, WIDTH: 4, EQUATIONS: 2})
+        matrices = {X: design, Y: response, GENERALIZED_INVERSE: np.linalg.inv(design.T @ design)}
+        return Trial(design, response[:, 0], matrices | {SIZE: 9, WIDTH: 4, EQUATIONS: 2})
 
     def given(self, data: Any, values: dict[str, Any]) -> Layout:
         if "X" in values:

@@ -48,7 +48,7 @@ class Trial:
         """Its value here. A symbol that the instance does not fix gets one of its own."""
         if isinstance(math, tuple | list | dict):
             parts = math.values() if isinstance(math, dict) else math
-            return np.concatenate([np.ravel(self(part)) for part in parts] or [[]])
+            return np.concatenate([np.ravel(self(part)) for part in parts] or [np.zeros(0)])
         if isinstance(math, sp.MatrixExpr) and not isinstance(math, sp.MatrixBase):
             return self._matrix(math)
         math = sp.S(math)
@@ -117,6 +117,8 @@ class Layout(ABC):
 
     names: tuple[str, ...] = ()
     betas: tuple[sp.Symbol, ...] = ()
+    # The number of the first coefficient: 0 for an intercept.
+    first = 1
     levels: Levels = MappingProxyType({})
     domain = Domain()
     size: Any
@@ -129,9 +131,9 @@ class Layout(ABC):
     reduced: Any
     rss: Any
     # The total and the regression sum of squares: about the mean if `centred`, which needs 1 among the fitted values.
-    squares: tuple[Any, Any]
-    centred: bool
-    conditions: tuple[sp.Basic, ...]
+    squares: Any
+    centred: Any
+    conditions: Any
     # Whether the design has entries that the steps can show.
     concrete = True
 
@@ -195,10 +197,6 @@ class Layout(ABC):
     def symbols(self) -> Mapping[str, sp.Expr]:
         """The names, other than coefficients, that a contrast may hold."""
         return {}
-
-    @property
-    def first(self) -> int:
-        return 0 if self.betas[0].name == "beta_0" else 1
 
     def read(self, hypothesis: Any) -> tuple[Any, Any]:
         """C and d."""

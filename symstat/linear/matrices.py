@@ -77,7 +77,7 @@ class Matrix:
             inputs = replace(inputs, symbols=(*inputs.symbols, *fact.symbols), names=names)
 
         def argument() -> Iterable[Step]:
-            return (rewritten(step, shortened) for step in fact.argument())
+            return (rewritten(step, shortened) for step in (say("Let", eq("A", self.value)), *fact.argument()))
 
         return Derivation(title, fact.status, fact.value, argument, inputs, conditions, solver=fact.solver)
 

@@ -1,12 +1,13 @@
 """What each coefficient of a formula means, and the row of the design that a new observation has."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Table
+from symstat.core.notation import Table, equal
 from symstat.core.step import Step, say
 from symstat.core.symbols import Observed
 from symstat.linear.arithmetic import read_entry
@@ -21,35 +22,50 @@ def explain_coefficients(
     if not identified:
         yield say("The coefficients belong to these columns:", Table(tuple(betas), (tuple(names),)))
         return
-    meanings = [_meaning(term, cell, terms, levels) for term in terms for cell in term.cells()]
-    for beta, meaning in zip(betas, meanings, strict=True):
-        yield say("{beta} is {meaning}.", beta=beta, meaning=meaning)
+    cells = [(term, cell) for term in terms for cell in term.cells()]
+    for beta, (term, cell) in zip(betas, cells, strict=True):
+        slots: dict[str, Any] = {}
+        phrase = _meaning(term, cell, terms, levels, partial(_slot, slots))
+        yield say(f"{{beta}} is {phrase}.", beta=beta, **slots)
+
+
+def _slot(slots: dict[str, Any], variable: Variable, value: str | int | None = None) -> str:
+    """A place in the sentence for a variable, or its being set to a value. Users' text stays out of the wording."""
+    name = f"s{len(slots)}"
+    if variable.arithmetic is None and not isinstance(value, str):
+        symbol = sp.Symbol(variable.label)
+        slots[name] = symbol if value is None else equal(symbol, value)
+    else:
+        slots[name] = variable.label if value is None else f"{variable.label} = {value}"
+    return f"{{{name}}}"
 
 
 def _columns_of(variable: Variable) -> set[str]:
     return {variable.key} if variable.arithmetic is None else set(names_in(variable.arithmetic))
 
 
-def _meaning(term: CodedTerm, cell: Mapping[Variable, str], terms: Sequence[CodedTerm], levels: Levels) -> str:
+def _meaning(
+    term: CodedTerm, cell: Mapping[Variable, str], terms: Sequence[CodedTerm], levels: Levels, slot: Callable[..., str]
+) -> str:
     compared = [factor for factor in term.levels if len(term.levels[factor]) < len(levels[factor])]
     covariates = {variable for other in terms for variable in other.covariates}
     tied = any(_columns_of(a) & _columns_of(b) for a in term.covariates for b in covariates - {a})
     if not term.covariates:
         phrase = "the mean response"
     elif tied:
-        phrase = f"the coefficient of {' times '.join(v.label for v in term.covariates)} in the curve of the mean"
+        phrase = f"the coefficient of {' times '.join(map(slot, term.covariates))} in the curve of the mean"
     else:
-        phrase = f"the slope on {term.covariates[0].label}"
+        phrase = f"the slope on {slot(term.covariates[0])}"
         for variable in term.covariates[1:]:
-            phrase = f"the change for each unit of {variable.label} in {phrase}"
+            phrase = f"the change for each unit of {slot(variable)} in {phrase}"
     for factor in (factor for factor in term.levels if factor not in compared):
-        phrase += f" at {factor.label} = {cell[factor]}"
+        phrase += f" at {slot(factor, cell[factor])}"
     for factor in compared:
-        phrase = f"the change from {factor.label} = {levels[factor][0]} to {cell[factor]} in {phrase}"
+        phrase = f"the change from {slot(factor, f'{levels[factor][0]} to {cell[factor]}')} in {phrase}"
     # A term that holds all the variables that this one varies would add to it, unless its others are at zero.
     varied = {*compared, *term.covariates}
     others = [v for other in terms if varied <= set(other.term) for v in other.term if v not in term.term]
-    zeros = [f"{v.label} = {levels[v][0] if v in levels else 0}" for v in dict.fromkeys(others)]
+    zeros = [slot(v, levels[v][0] if v in levels else 0) for v in dict.fromkeys(others)]
     if zeros:
         return f"{phrase}, where {' and '.join(zeros)}"
     alone = all(set(other.term) <= set(term.term) for other in terms)

@@ -54,7 +54,7 @@ class Regression(Shown):
         values, factors = solution.estimate(solution.coefficients())
         # One solution of the normal equations. Where a coefficient is not estimable it estimates something else.
         self._values, self._errors = [self._number(value) for value in values], self._standard_errors(factors)
-        self._seen = ~solution.null.any(axis=0) if len(solution.null) else np.ones(len(values), dtype=bool)
+        self._seen: Any = ~solution.null.any(axis=0) if len(solution.null) else np.ones(len(values), dtype=bool)
         self.coef, self.se = self._by_name(self._values), self._by_name(self._errors.tolist())
         self.residual_sd = float(self._standard_errors(solution.arithmetic.array([1]))[0])
         model = explained(solution)

@@ -66,7 +66,7 @@ class RandomGroups:
         if table is None:
             return self
         design = build_design(f"{self.formula.text.partition('~')[0]} ~ C(`{self.formula.groups[0].key}`)", table)
-        counts = np.bincount(design.groups.column)
+        counts = np.bincount(*design.rows.codes.values())
         if counts.min() != counts.max() or counts[0] < 2:
             raise DataError(
                 f"the groups must be of one size, 2 or more, and have {counts.min()} to {counts.max()} rows"

@@ -81,7 +81,8 @@ class LinearDerivation(Derivation):
     def _on(self, data: Any, values: dict[str, Any]) -> tuple[Any, dict[sp.Symbol, Any]]:
         """The result on the data, and the values that are left for its symbols."""
         options = {name: values.pop(name, option) for name, option in self.options.items()}
-        scalars = {**self.fixed, **{name: values.pop(name) for name in ("sigma2", "n") if name in values}}
+        scalars = dict(self.fixed)
+        scalars |= {name: values.pop(name) for name in ("sigma2", "n") if name in values}
         layout = self.layout.given(data, values)
         changed = layout is not self.layout or any(options[name] is not self.options[name] for name in options)
         result = self.again(layout, **options) if changed else self
@@ -127,7 +128,7 @@ class LinearDerivation(Derivation):
             """`data` is a table or the response. Columns, X and the other values go by name."""
             result, given = self._on(data, values)
             if result.status != "closed":
-                return Derivation.numeric.func(result)()
+                return Derivation(result.title, result.status, None, (), Inputs()).numeric()
             return _numbers(result, result.value if result.numbers is None else result.numbers, given)
 
         return numeric

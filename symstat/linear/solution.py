@@ -53,7 +53,8 @@ class Orthogonal:
 def orthogonalise(gram: np.ndarray, keeps: Callable[[int, Any, np.ndarray], bool]) -> Orthogonal:
     """`keeps(j, square, combination)` says whether what is left of column j is more than nothing."""
     size = len(gram)
-    rows, squares, kept = gram * 0, gram.diagonal().copy(), []
+    rows, squares = gram * 0, gram.diagonal().copy()
+    kept: list[int] = []
     basis = rows.copy()
     for j in range(size):
         rows[j, j] += 1

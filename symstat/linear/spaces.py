@@ -12,7 +12,7 @@ from symstat.core.step import Step, say
 from symstat.linear.board import eq, in_order, typed, write
 from symstat.linear.elimination import neat, nonzero
 from symstat.linear.explicit import MOST_SHOWN, Explicit
-from symstat.linear.general import General
+from symstat.linear.general import GENERALIZED_INVERSE, General, X
 from symstat.linear.layout import Layout, Trial
 from symstat.linear.result import Claim, result
 from symstat.linear.sums import Sums
@@ -32,9 +32,7 @@ def projections(layout: Layout) -> Claim:
         raise SymstatError(f"the projections are written out for at most {_MOST_PROJECTED} observations")
     fit = own.spread(own.matrices[0])
     if not layout.full_rank and own is not layout:
-        design = own.matrices[0]
-        fit = design * sp.MatrixSymbol("G", own.width, own.width) * design.T
-        own.trial.values[fit.args[1]] = own.trial(own.inverse)
+        fit = X * GENERALIZED_INVERSE * X.T
     error = own.tidy((sp.ImmutableMatrix(sp.eye(own.size)) if own.concrete else sp.Identity(own.size)) - fit)
 
     def argument() -> Iterator[Step]:

@@ -39,7 +39,8 @@ class Sums(Layout):
         self.source = source = SymbolicColumns(formula, declared)
         self.columns, self.levels, self.response = source.columns, source.levels, source.response
         self.names = tuple(name for term in source.terms for name in term.names())
-        self.betas = coefficient_symbols(len(self.names), int(not formula.intercept))
+        self.first = int(not formula.intercept)
+        self.betas = coefficient_symbols(len(self.names), self.first)
         self.reduced = source.dependence(self.columns)
         self.width, self.rank, self.null = sp.Integer(len(self.names)), sp.Integer(self.reduced.rank), self.reduced.null
         self.conditions = (has_rank(self.rank),)

@@ -33,7 +33,8 @@ class FromData(Explicit):
             raise DataError(f"a worked example has at most {MOST_COLUMNS} coefficients: fit these data with ols")
         self.source, self.has_response = source, has_response
         self.size, self.width = sp.Integer(len(source.rows)), sp.Integer(len(source.names))
-        self.betas = coefficient_symbols(len(source.names), int(not source.formula.intercept))
+        self.first = int(not source.formula.intercept)
+        self.betas = coefficient_symbols(len(source.names), self.first)
         self.names, self.levels = tuple(source.names), source.levels
         blocks = [*map(source.block, source.terms), source.outcome]
         rational = self.size <= MOST_SHOWN and all(block.value.is_rational_function() for block in blocks)
@@ -129,10 +130,10 @@ def on_data(formula: Formula, declared: Mapping[str, tuple[str, ...]], table: Co
         codes, found = table.levels(name)
         if len(found) != len(levels) or (set(found) != set(levels) and not _numbered(levels)):
             raise DataError(f"{name} was declared with the levels {', '.join(levels)}, and has {', '.join(found)}")
-        column = pd.Series(pd.Categorical.from_codes(codes, found))
-        column = column if _numbered(levels) else column.cat.reorder_categories(levels)
+        column = pd.Series(pd.Categorical.from_codes(codes, list(found)))
+        ordered = column if _numbered(levels) else column.cat.reorder_categories(list(levels))
         place = table.names.index(table.find(name))
-        table = replace(table, cells=(*table.cells[:place], column, *table.cells[place + 1 :]))
+        table = replace(table, cells=(*table.cells[:place], ordered, *table.cells[place + 1 :]))
     return FromData(build_design(formula.text, table), has_response)
 
 

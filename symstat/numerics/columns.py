@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -41,7 +41,7 @@ class Columns:
 
     names: tuple[str, ...]
     cells: tuple[pd.Series, ...]
-    rows: Sequence[Any]
+    rows: Any
     source: str = "the data"
     decimal: str | None = None
     # A comma-separated file has decimal points unless a cell shows otherwise. With semicolons, 1.234 could be either.
@@ -135,7 +135,7 @@ class Columns:
         marks = [self.decimal] if self.decimal else [mark for mark in fits if fits[mark].all()]
         mark = marks[0] if marks else max(fits, key=lambda m: fits[m].sum())
         if not fits[mark].all():
-            position = fits[mark].idxmin()
+            position = int(text.index[np.argmin(fits[mark])])
             style = f" with {mark!r} as the decimal mark" if NUMBER.fullmatch(text[position]) else ""
             raise DataError(f"{self.where(position)}: {text[position]!r} in column {name!r} is not a number{style}")
         if len(marks) == 2 and (doubtful := text[text.str.contains("[.,]")]).size:

@@ -22,7 +22,7 @@ _NO_SEPARATOR = "\x1f"
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _PANDAS = np.lib.NumpyVersion(pd.__version__)
 # Before 3.1, pandas reads a decimal as its nearest double only on request.
-_NEAREST_DOUBLE = {"float_precision": "round_trip"} if _PANDAS < "3.1.0" else {}
+_NEAREST_DOUBLE: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < "3.1.0" else {}
 Rows = list[list[str]]
 
 
@@ -227,14 +227,15 @@ def _columns(body: pd.DataFrame, header: list[str], name: str, decimal: str | No
     if body.empty:
         raise DataError(f"{name} holds no data")
     rows = body.index + 1
-    names, cells = [], []
+    names: list[str] = []
+    cells = []
     for j, (_, column) in enumerate(body.items()):
         title = header[j] if j < len(header) else ""
         if not title and not column.count():
             continue
         if header and not any(header[j:]):
             raise DataError(
-                f"row {column.first_valid_index() + 1} of {name} has more cells than the header has names. "
+                f"row {rows[column.notna().argmax()]} of {name} has more cells than the header has names. "
                 "A comma inside a number needs quotes round it, or semicolons between the cells"
             )
         names.append(title if header else f"V{len(names) + 1}")
