@@ -4,9 +4,10 @@ from typing import Any
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
-from symstat.inference.large_sample_tests import likelihood_ratio_test, score_test, wald_test
+from symstat.inference.large_sample_tests import LargeSampleTest, likelihood_ratio_test, score_test, wald_test
 from symstat.inference.levels import read_probability
 from symstat.inference.nulls import read_hypothesis
+from symstat.inference.plug_in import as_a
 from symstat.results.derivation import Derivation
 
 _LARGE_SAMPLE = {"lr": likelihood_ratio_test, "wald": wald_test, "score": score_test}
@@ -20,9 +21,10 @@ def test(model: Declaration, null: Any, kind: str = "lr", **options: Any) -> Der
         raise SymstatError(f"the {kind} test has no option {unknown[0]!r}; the ump test takes alternative and alpha")
     hypothesis = read_hypothesis(model, null)
     if kind != "ump":
-        return _LARGE_SAMPLE[kind](model, hypothesis)
-    from symstat.inference.most_powerful import most_powerful_test
+        return as_a(LargeSampleTest, _LARGE_SAMPLE[kind](model, hypothesis))
+    from symstat.inference.most_powerful import MostPowerfulTest, most_powerful_test
     from symstat.inference.sides import read_sides
 
     sides = read_sides(model, hypothesis, options.get("alternative"))
-    return most_powerful_test(model, sides, read_probability(options.get("alpha", 0.05), "alpha", 0.05))
+    alpha = read_probability(options.get("alpha", 0.05), "alpha", 0.05)
+    return as_a(MostPowerfulTest, most_powerful_test(model, sides, alpha))

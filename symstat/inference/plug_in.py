@@ -1,7 +1,7 @@
 """Formulas in the parameters, taken at their maximum likelihood estimates."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import sympy as sp
@@ -20,6 +20,7 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs
 from symstat.theory.mle import mle
 
+D = TypeVar("D", bound=Derivation)
 Point = Mapping[sp.Symbol, Any]
 # The same result by numbers alone, for one sample: the solver of an implicit result, and the check on a closed one.
 Recipe = Callable[[Point, Sample], Any]
@@ -43,6 +44,11 @@ def for_want_of(title: str, missing: Derivation, inputs: Inputs, consequence: st
         return (*missing.steps, say(consequence)) if missing.status == "nonexistent" else missing.steps
 
     return Derivation(title, missing.status, None, argument, inputs)
+
+
+def as_a(kind: type[D], d: Derivation) -> D:
+    """A result with no answer has the attributes of its kind too, at their defaults."""
+    return d if isinstance(d, kind) else kind(d.title, d.status, d.value, d.argument, d.inputs)
 
 
 def fitted(model: Declaration, values: Point, sample: Sample) -> dict[sp.Symbol, Any]:

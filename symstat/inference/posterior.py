@@ -79,12 +79,29 @@ def _integral(model: Declaration, prior: PriorLaw, g: sp.Expr) -> Total:
     found = update(model, prior)
     pieces = _times(g, found.pieces)
     total = mass_of(pieces, found.domain) if found.separates else Total("undecided", sp.nan)
-    if total.status != "undecided":
+    if total.status == "nonexistent":
         return total
     before = mass_of(_times(g, prior.pieces), found.domain)
+    if total.status != "undecided":
+        safe = model.discrete and _is_finite(before)
+        return total if safe else replace(total, conditions=(*total.conditions, *_off_the_ends(pieces, found)))
     if before.status in ("closed", "implicit"):
         return Total("implicit", integral_of(pieces), before.conditions)
     return replace(total, argument=(say("Whether the integral over the parameters is finite could not be settled."),))
+
+
+def _is_finite(total: Total) -> bool:
+    return total.status in ("closed", "implicit") and not total.conditions
+
+
+def _off_the_ends(pieces: Sequence[Piece], found: Update) -> Iterator[sp.Basic]:
+    """The integrator's conditions are for interior values. But a count can be 0, and the integral may diverge there."""
+    held = {s for piece in pieces for s in piece.density.free_symbols} - set(found.model.params)
+    for r in (r for r in found.domain if r.symbol in held and not r.discrete):
+        for end, closed, strictly in ((r.low, r.low_closed, sp.Gt), (r.high, r.high_closed, sp.Lt)):
+            there = [Piece(piece.region, piece.density.xreplace({r.symbol: end})) for piece in pieces]
+            if closed and not _is_finite(mass_of(there, found.domain)):
+                yield strictly(r.symbol, end, evaluate=False)
 
 
 def _times(g: sp.Expr, pieces: Sequence[Piece]) -> list[Piece]:

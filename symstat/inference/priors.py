@@ -19,7 +19,7 @@ from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say, steps_of
 from symstat.inference.declared_priors import Prior, PriorLaw
 from symstat.inference.normalising import mass_of, name_of
-from symstat.inference.plug_in import for_want_of
+from symstat.inference.plug_in import as_a, for_want_of
 from symstat.inference.posterior import posterior_law, prior_label, update, with_hyperparameters
 from symstat.inference.updating import Unplaced, likelihood_kernel
 from symstat.likelihood.averages import for_size
@@ -35,8 +35,17 @@ from symstat.theory.named_laws import Normal
 JEFFREYS, CONJUGATE = "Jeffreys' prior", "Conjugate prior"
 
 
+def jeffreys(model: Declaration) -> Prior:
+    return as_a(Prior, _jeffreys(model))
+
+
+def conjugate_prior(model: Declaration) -> Prior:
+    """A family of priors with the shape of the likelihood, and the rule by which the data update it."""
+    return as_a(Prior, _conjugate(model))
+
+
 @theorem(JEFFREYS)
-def jeffreys(model: Declaration) -> Derivation:
+def _jeffreys(model: Declaration) -> Derivation:
     found = information(model)
     if found.matrix is None:
         return for_want_of(JEFFREYS, fisher(model), of_population(model), "So Jeffreys' rule gives no prior.")
@@ -88,8 +97,7 @@ def jeffreys(model: Declaration) -> Derivation:
 
 
 @theorem(CONJUGATE)
-def conjugate_prior(model: Declaration) -> Derivation:
-    """A family of priors with the shape of the likelihood, and the rule by which the data update it."""
+def _conjugate(model: Declaration) -> Derivation:
     if not model.params:
         raise SymstatError("this model has no unknown parameter to put a prior on")
     parts = decompose(model)

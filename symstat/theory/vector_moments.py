@@ -8,12 +8,12 @@ import sympy as sp
 from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.notation import Notation, covariance_of, equal, expected, variance_of
+from symstat.core.notation import Chain, Notation, covariance_of, equal, expected, variance_of
 from symstat.core.step import Status, Step, say, steps_of
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
-from symstat.theory.expectation import expectation
+from symstat.theory.expectation import expectation, worked
 
 MEAN, COVARIANCE, CORRELATION = "Mean vector", "Covariance matrix", "Correlation matrix"
 Moments = dict[sp.Expr, Total]
@@ -29,8 +29,7 @@ def mean_vector(model: Declaration) -> Derivation:
 
     def argument() -> Iterator[Step]:
         for variable, total in moments.items():
-            yield from steps_of(total.argument)
-            yield say("So", equal(expected(variable), total.value))
+            yield from worked(model, variable, expected(variable), total, result=False)
         yield say("The mean vector collects these:", equal(label, value), result=True)
 
     return Derivation(MEAN, _status(moments), value, argument, of_population(model), _conditions(moments), label=label)
@@ -110,5 +109,5 @@ def _conditions(moments: Moments) -> tuple[sp.Basic, ...]:
     return tuple(dict.fromkeys(condition for total in moments.values() for condition in total.conditions))
 
 
-def _equations(moments: Moments) -> Iterator:
+def _equations(moments: Moments) -> Iterator[Chain]:
     return (equal(expected(g), total.value) for g, total in moments.items())
