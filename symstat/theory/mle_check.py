@@ -48,7 +48,7 @@ def is_maximum(model: Declaration, estimates: Estimates) -> bool:
     return not np.any(beaten & usable)
 
 
-def _is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
+def is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
     """Whether the family extends to this end of a parameter's range, as the Bernoulli does to p = 0."""
     if model.discrete:
         return True
@@ -70,12 +70,12 @@ def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, 
         for limit in r.inequalities:
             p, end = r.symbol, limit.rhs
             gap = (limit.gts - limit.lts).xreplace(estimates)
-            if isinstance(estimates[p], sp.Max | sp.Min) and _is_a_law_at(model, p, end) and not np.any(bed(gap) < 0):
+            if isinstance(estimates[p], sp.Max | sp.Min) and is_a_law_at(model, p, end) and not np.any(bed(gap) < 0):
                 continue
             # The estimate moves continuously with the data, so only degenerate data take it to an end at which the
             # likelihood vanishes. For one variable, those are ties.
             open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
-            strict = not _is_a_law_at(model, p, end)
+            strict = not is_a_law_at(model, p, end)
             joint = len(gap.atoms(Observed)) > 1
             degenerate = joint or (ties_remain and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1)
             if open_end or np.any(bed(gap) < -1e-9) or (strict and degenerate):
