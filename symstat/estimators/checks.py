@@ -17,7 +17,7 @@ from symstat.numerics.sampling import draw
 
 _DRAWS = 40_000
 _SMALL_SIZES = (5, 6, 9, 12, 19, 40)
-_LARGE_SIZE = 2000
+_LARGE_SIZES = (2000, 2001, 50_000)
 _STANDARD_ERRORS = 6  # a false alarm once in 500 million, for a mean that is normal
 _UNSEEN = 20  # an event that is due this often is missed as rarely
 
@@ -66,14 +66,14 @@ def _points(model: Declaration) -> Iterator[Point]:
 def simulations(model: Declaration, conditions: Iterable[sp.Basic], large: bool = False) -> Iterator[Simulation]:
     """Simulations at a few points that meet the conditions, with sample sizes of both parities."""
     conditions, n = tuple(conditions), model.size
-    sizes = [_LARGE_SIZE] if large else list(_SMALL_SIZES) if n.is_Symbol else [int(n)]
+    sizes = list(_LARGE_SIZES) if large else list(_SMALL_SIZES) if n.is_Symbol else [int(n)]
     for point in _points(model):
         at = [point | ({n: float(size)} if n.is_Symbol else {}) for size in sizes]
         index = next((i for i, p in enumerate(at) if all(evaluate(c, p) for c in conditions)), None)
         if index is None:
             continue
         size = sizes.pop(index) if len(sizes) > index + 1 else sizes[index]
-        if size <= _DRAWS and (simulation := _simulate(model, tuple(at[index].items()), size)):
+        if size <= _LARGE_SIZES[-1] and (simulation := _simulate(model, tuple(at[index].items()), size)):
             yield simulation
 
 
@@ -136,7 +136,8 @@ def follows(model: Declaration, statistic: sp.Expr, linear: sp.Expr, conditions:
 
     def is_close(simulation: Simulation) -> bool:
         values, approximation = simulation(statistic), simulation(linear)
-        return not np.std(values - approximation) > 0.35 * np.std(approximation)
+        left, whole = (np.median(np.abs(e - np.median(e))) for e in (values - approximation, approximation))
+        return not left > 0.3 * whole
 
     return _somewhere(map(is_close, simulations(model, conditions, large=True)))
 

@@ -1,6 +1,7 @@
 """When a result about a statistic holds: one bound on the sample size, and what the parameters must meet."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
@@ -21,6 +22,12 @@ def defined_for(model: Declaration, *expressions: sp.Basic) -> list[sp.Basic]:
         if power.exp.is_negative and power.base.free_symbols == {n} and power.base.is_polynomial(n):
             found += [n > root for root in sp.Poly(power.base, n).ground_roots() if root.is_Integer]
     return found
+
+
+def narrowed(model: Declaration, conditions: Iterable[sp.Basic]) -> Declaration:
+    """The model on the parameters that meet the conditions, where more signs are known."""
+    domain = assuming(model.domain, *conditions)
+    return model if domain == model.domain else replace(model, param_ranges=tuple(domain[p] for p in model.params))
 
 
 def _bounds_the_size(model: Declaration, condition: sp.Basic) -> bool:

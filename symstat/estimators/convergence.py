@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from symstat.calculus.signs import is_nonnegative, is_positive
+from symstat.calculus.signs import interior, is_nonnegative, is_positive
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import chain
 from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means
 from symstat.core.step import Step, say
+from symstat.estimators.conditions import narrowed
 from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.limits import in_large_samples, limit_at
 from symstat.estimators.order_reductions import centre_of_symmetry, on_own_scale, quantile_function
@@ -56,22 +57,36 @@ def limit_of(model: Declaration, statistic: sp.Expr) -> Limit | None:
     found = {s: limit for s, limit in limits.items() if limit is not None}
     if len(found) < len(limits) or model.covariates:
         return None
+    conditions = tuple(c for limit in found.values() for c in limit.conditions)
     signs = {s: sp.Dummy(positive=True) for s in found if is_positive(found[s].value, model.domain)}
     function = in_large_samples(expression.xreplace(signs), model.size, model.domain)
     if function is None or function.has(sp.oo, -sp.oo, sp.zoo):
         return None
     function = function.xreplace({positive: s for s, positive in signs.items()})
+    function = _unclipped(function, {s: limit.value for s, limit in found.items()}, narrowed(model, conditions))
     if any(jump.free_symbols & set(found) for jump in function.atoms(Indicator, sp.floor, sp.ceiling, sp.sign)):
         return None
     value = function.xreplace({s: limit.value for s, limit in found.items()})
     if value.has(sp.nan, sp.AccumBounds):
         return None
     return Limit(
-        neat(value, model).xreplace(meaning),
+        neat(value, narrowed(model, conditions)).xreplace(meaning),
         function.xreplace(meaning),
         {part: value for limit in found.values() for part, value in limit.parts.items()},
-        tuple(c for limit in found.values() for c in limit.conditions),
+        conditions,
     )
+
+
+def _unclipped(function: sp.Expr, limits: dict[sp.Symbol, sp.Expr], model: Declaration) -> sp.Expr:
+    """An estimator that is clipped to the parameter space, near a limit inside it."""
+
+    def active(clip: sp.Expr) -> sp.Expr:
+        values = {arg: neat(arg.xreplace(limits), model) * (1 if isinstance(clip, sp.Max) else -1) for arg in clip.args}
+        wins = (a for a in values if all(is_positive(values[a] - values[b], inside) for b in values if b != a))
+        return next(wins, clip)
+
+    inside = interior(model.domain)
+    return function.replace(lambda e: isinstance(e, sp.Max | sp.Min), active)
 
 
 @remembered
@@ -134,12 +149,17 @@ def influence_of(model: Declaration, statistic: sp.Expr) -> Influence | None:
         return None
     expression, meaning = masked(limit.function)
     slopes = {part: expression.diff(s).xreplace(meaning).xreplace(limit.parts) for s, part in meaning.items()}
-    return _chained(model, sp.S.Zero, slopes)
+    inside = narrowed(model, limit.conditions)
+    return _chained(model, sp.S.Zero, {part: neat(slope, inside) for part, slope in slopes.items()})
 
 
 def _chained(model: Declaration, own: sp.Expr, slopes: dict[sp.Expr, sp.Expr]) -> Influence | None:
-    parts = [(neat(slope, model), _part_influence(model, part)) for part, slope in slopes.items()]
-    found = [(slope, part) for slope, part in parts if part is not None and not slope.has(sp.nan, sp.zoo, sp.oo)]
+    parts = [(slope, _part_influence(model, part)) for part, slope in slopes.items()]
+    found = [
+        (slope, part)
+        for slope, part in parts
+        if part is not None and not slope.has(sp.nan, sp.zoo, sp.oo, sp.Heaviside)
+    ]
     if len(found) < len(parts):
         return None
     function = sp.Add(own, *(slope * part.function for slope, part in found))
@@ -175,5 +195,5 @@ def _through_a_mean(model: Declaration, part: SampleMean, limit: Limit) -> Influ
         mean = population_mean(model, slope.xreplace(at_limit))
         if not mean.closed:
             return None
-        slopes[inner] = mean.value
+        slopes[inner] = neat(mean.value, model)
     return _chained(model, term.xreplace(at_limit), slopes)

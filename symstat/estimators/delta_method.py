@@ -1,6 +1,7 @@
 """The asymptotic variance of a statistic, by the delta method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -18,7 +19,7 @@ from symstat.estimators.forms import masked, neat
 from symstat.estimators.limits import in_large_samples
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import terms_of
-from symstat.estimators.totals import combined
+from symstat.estimators.totals import UNDECIDED, combined
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
@@ -36,22 +37,32 @@ def limit_law(model: Declaration, target: sp.Expr, variance: sp.Expr) -> sp.Basi
     return chain(error, "->p", 0) if variance == 0 else chain(error, "->d", Normal(sp.S.Zero, variance).notation)
 
 
-def variance_of_influence(model: Declaration, influence: Influence) -> Total:
-    """From the covariances of its terms; where one of those is not closed, from the function as a whole."""
-    terms = terms_of(influence.function, model.variables)
-    terms.pop(sp.S.One, None)
-    pairs = [(g, h) for i, g in enumerate(terms) for h in list(terms)[i:]]
-    functions = dict.fromkeys([*terms, *(g * h for g, h in pairs)])
-    means = {g: Total("closed", sp.S.Half) if g in influence.halves else population_mean(model, g) for g in functions}
-    if not all(mean.closed for mean in means.values()):
-        first, second = (population_mean(model, influence.function**k) for k in (1, 2))
-        if second.status in ("nonexistent", "undecided") or first.status == "undecided":
-            return second if second.status == "nonexistent" else Total("undecided", sp.nan)
-        return combined(second.value - first.value**2, [first, second], ())
-    covariances = {(g, h): neat(means[g * h].value - means[g].value * means[h].value, model) for g, h in pairs}
-    value = sp.Add(*((1 if g == h else 2) * terms[g] * terms[h] * c for (g, h), c in covariances.items()))
-    shown = [equal(variance_of(g) if g == h else covariance_of(g, h), c) for (g, h), c in covariances.items()]
-    return combined(neat(value, model), list(means.values()), [say("For one observation,", *shown)] if shown else [])
+def covariances(model: Declaration, functions: Sequence[sp.Expr], halves: tuple[sp.Expr, ...] = ()) -> Total:
+    """The covariance matrix of functions of one observation, from the covariances of their terms."""
+    each = [terms_of(function, model.variables) for function in functions]
+    terms = list(dict.fromkeys(g for found in each for g in found if g != 1))
+    pairs = [(g, h) for i, g in enumerate(terms) for h in terms[i:]]
+    needed = dict.fromkeys([*terms, *(g * h for g, h in pairs)])
+    means = {g: Total("closed", sp.S.Half) if g in halves else population_mean(model, g) for g in needed}
+    if any(mean.status in ("nonexistent", "undecided") for mean in means.values()):
+        return UNDECIDED
+    table = {(g, h): neat(means[g * h].value - means[g].value * means[h].value, model) for g, h in pairs}
+    middle = sp.Matrix(len(terms), len(terms), lambda i, j: table[terms[min(i, j)], terms[max(i, j)]])
+    weights = sp.Matrix(len(each), len(terms), lambda i, j: each[i].get(terms[j], 0))
+    shown = [equal(variance_of(g) if g == h else covariance_of(g, h), c) for (g, h), c in table.items()]
+    value = sp.ImmutableMatrix(weights * middle * weights.T).applyfunc(lambda entry: neat(entry, model))
+    return combined(value, list(means.values()), [say("For one observation,", *shown)] if shown else [])
+
+
+def _variance(model: Declaration, influence: Influence) -> Total:
+    """Where a term has no variance, the function as a whole decides: infinite parts may cancel."""
+    total = covariances(model, [influence.function], influence.halves)
+    if total.status != "undecided":
+        return replace(total, value=total.value[0])
+    first, second = (population_mean(model, influence.function**k) for k in (1, 2))
+    if second.status in ("nonexistent", "undecided") or first.status == "undecided":
+        return second if second.status == "nonexistent" else UNDECIDED
+    return combined(second.value - first.value**2, [first, second], ())
 
 
 def _first_order(model: Declaration, influence: Influence) -> sp.Expr:
@@ -88,7 +99,7 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
     if limit is None or influence is None or _drifts(model, statistic, limit):
         why = "It was not shown to be a smooth function of means, medians and extremes that tends to the target."
         return undecided(TITLE, introduce(model, statistic), say(why))
-    total = variance_of_influence(model, influence)
+    total = _variance(model, influence)
     conditions = merged(model, (*limit.conditions, *total.conditions))
     if total.status == "undecided" or conditions is None:
         return undecided(TITLE, say("The variance of {g} could not be found.", g=influence.function, random=True))

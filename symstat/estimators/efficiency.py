@@ -35,7 +35,7 @@ def efficiency(
     conditions = merged(model, (*spread.conditions, *rival.conditions))
     if conditions is None or spread.value == 0:
         return undecided(title, say("The ratio is not defined: a variance is zero, or the two never exist together."))
-    value = neat(sp.piecewise_fold(top / spread.value), model)
+    value = neat(top / spread.value, model)
     kind = "asymptotic variance" if asymptotic else "variance"
 
     def argument() -> Iterator[Step]:

@@ -23,6 +23,7 @@ from symstat.estimators.terms import apart, holds, terms_of
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
+_LARGEST = 400  # operations; multiplying out a longer formula takes seconds, and seldom shortens it
 _OPPOSITE = {SampleMin: SampleMax, SampleMax: SampleMin, SampleMedian: SampleMedian}
 
 
@@ -100,9 +101,14 @@ def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
     """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
-    if e.has(sp.Piecewise) and isinstance(cases := sp.piecewise_fold(e), sp.Piecewise):
-        return sp.Piecewise(*((neat(value, model, by), where) for value, where in cases.args))
-    if e.has(sp.Integral, sp.Sum, sp.Piecewise, sp.nan, sp.binomial) or not e.has(sp.Add):
+    if e.has(sp.Piecewise) and not e.has(sp.Integral, sp.Sum) and (cases := sp.piecewise_fold(e)).is_Piecewise:
+        return sp.Piecewise(*((_shortest(value, model, by), where) for value, where in cases.args))
+    return _shortest(e, model, by)
+
+
+def _shortest(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol]) -> sp.Expr:
+    # Tidying would turn a binomial coefficient into gamma functions, which have poles where it is zero.
+    if e.has(sp.Integral, sp.Sum, sp.nan, sp.Piecewise, sp.binomial) or not e.has(sp.Add) or size_of(e) > _LARGEST:
         return e
     expression, meaning = masked(e)
     roots = {p: _root(p, model) for p in expression.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2}

@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.calculus.matrices import determinant, inverse
+from symstat.calculus.tidy import size
 from symstat.core.declaration import Declaration
-from symstat.core.notation import equal
-from symstat.core.step import Step, say, steps_of
+from symstat.core.notation import Notation, equal
+from symstat.core.step import Step, say
 from symstat.estimators.conditions import merged
 from symstat.estimators.consistency import agrees
-from symstat.estimators.convergence import Influence, influence_of, limit_of
-from symstat.estimators.delta_method import TITLE, label_of, limit_law, variance_of_influence
+from symstat.estimators.convergence import influence_of, limit_of
+from symstat.estimators.delta_method import TITLE, covariances, label_of, limit_law
 from symstat.estimators.forms import neat
 from symstat.estimators.wording import estimator_name
 from symstat.results.derivation import Derivation
@@ -18,6 +20,9 @@ from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.bound import crlb
 from symstat.theory.entropy import mle_consistency
+
+_J, _V = Notation("J", "J"), Notation("V", "V")
+_LONGEST_SHOWN = 120  # operations; the parts of a longer variance say more than its whole
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def _linearised(model: Declaration, equations: tuple[sp.Expr, ...]) -> tuple[sp.
     table = sp.Matrix(len(equations), len(model.params) + 1, [limit.value for limit in limits])
     conditions = tuple(c for limit in limits for c in limit.conditions)
     solved = all(agrees(model, e, sp.S.Zero, conditions) for e in table[:, 0])
-    regular = agrees(model, table[:, 1:].det(method="berkowitz"), sp.S.Zero, conditions) is False
+    regular = agrees(model, determinant(table[:, 1:], model.domain), sp.S.Zero, conditions) is False
     return (table[:, 1:], conditions) if solved and regular else None
 
 
@@ -83,22 +88,36 @@ def asymptotic_variance_of_root(model: Declaration, root: Root, target: sp.Expr)
         if bound.status not in ("closed", "implicit"):
             return undecided(TITLE, say("The model is not regular, so the usual limit of the MLE does not apply."))
         status, value, conditions = bound.status, bound.value * model.size, bound.conditions
-        steps = (say("In a regular model the MLE is asymptotically normal, and attains the Cramér–Rao bound."),)
+        steps: tuple[Step, ...] = (
+            say("In a regular model the MLE is asymptotically normal, and attains the Cramér–Rao bound."),
+        )
     else:
         found = _linearised(model, root.equations)
         parts = [part for g in root.equations if (part := influence_of(model, g)) is not None]
         if found is None or len(parts) < len(root.equations):
             return undecided(TITLE, say("The estimating equations could not be linearised."))
-        slopes = -sp.Matrix([target]).jacobian(model.params) * found[0].adjugate() / found[0].det(method="berkowitz")
-        function = sp.Add(*(neat(slope, model) * part.function for slope, part in zip(slopes, parts, strict=True)))
-        total = variance_of_influence(model, Influence(function))
-        if total.status not in ("closed", "implicit"):
-            return undecided(TITLE, say("The variance of {g} could not be found.", g=function, random=True))
-        status, value, conditions = total.status, total.value, (*found[1], *total.conditions)
-        why = "Expand the equations about the true parameters. The error is then, to first order, a mean of terms"
-        steps = (say(why, function, random=True), *steps_of(total.argument))
+        inverted = inverse(found[0], model.domain)
+        total = covariances(model, [part.function for part in parts])
+        if inverted is None or total.status not in ("closed", "implicit"):
+            return undecided(TITLE, say("The covariances of the sample moments could not be found."))
+        slopes = sp.Matrix([target]).jacobian(model.params)
+        status, conditions = total.status, (*found[1], *total.conditions)
+        value = neat((slopes * inverted * total.value * inverted.T * slopes.T)[0], model)
+        steps = (
+            say(
+                "Expand the equations about the true parameters. Their Jacobian tends to {j}, and one observation "
+                "adds to them with covariance {v}. With {g} for the target's gradient, the variance is {sandwich}:",
+                equal(_J, found[0]),
+                equal(_V, total.value),
+                j=_J,
+                v=_V,
+                g=equal(Notation("g", "g"), slopes.T),
+                sandwich=Notation(r"g^{\top}J^{-1}VJ^{-\top}g", "g′J⁻¹VJ⁻¹′g"),
+            ),
+        )
     label = label_of(model)
-    closing = say("So", limit_law(model, target, label), equal(label, value), result=True)
+    written = [equal(label, value)] if size(value) < _LONGEST_SHOWN else []
+    closing = say("So", limit_law(model, target, label), *written, result=True)
     argument = (root.introduce(model), *steps, closing)
     return Derivation(
         TITLE, status, value, argument, of_population(model), merged(model, conditions) or (), label=label

@@ -85,7 +85,9 @@ def _by_transform(model: Declaration, term: sp.Expr) -> TermLaw | None:
     if not mgf.closed:
         return None
     mean = sp.Add(*(derivative(factor, s) / factor for factor in sp.Mul.make_args(mgf.value)))
-    if any(not isinstance(f, sp.exp) and f.has(s) for f in mean.atoms(sp.Function)):
+    # The tilted mean of each of these laws is algebraic in s, or for a count in its exponential.
+    counts = model.discrete or term.is_integer
+    if any(f.has(s) and not (counts and isinstance(f, sp.exp)) for f in tidy(mean).atoms(sp.Function)):
         return None
     return _recognise(term, tidy(mean), _along(s, sp.S.One), {s: sp.S.Zero}, model.domain)
 
