@@ -1,26 +1,60 @@
-"""The public verbs."""
+"""The public verbs of a model. Each reads the user's text, and hands it to one theorem."""
 
-from collections.abc import Mapping, Sequence
-from importlib import import_module
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import sympy as sp
 
+from symstat.catalog.lookup import model_arguments
 from symstat.core.declaration import Declaration
+from symstat.estimators.completeness import complete
+from symstat.estimators.estimator import Estimator
+from symstat.estimators.umvue import umvue
+from symstat.inference import cox_snell, hypotheses, intervals, monotone, posterior, priors, wald
+from symstat.language.declare import declare
+from symstat.language.read import read_condition
 from symstat.results.derivation import Derivation
+from symstat.results.formula import read_formula, read_formulas
+from symstat.theory import (
+    bound,
+    censoring,
+    distribution,
+    entropy,
+    exponential_family,
+    independence,
+    information,
+    invariance,
+    is_sufficient,
+    joint,
+    loglik,
+    mle,
+    mom,
+    moments,
+    quantile,
+    reparametrize,
+    sufficiency,
+    transform,
+    validity,
+    vector_moments,
+)
+
+if TYPE_CHECKING:
+    from symstat.fitting.fit import Fit
+    from symstat.fitting.simulation import Study
+    from symstat.render.document import Document
 
 Texts = str | Sequence[str]
 Formula = str | sp.Expr | float | Derivation
 
 
-def _f(path: str) -> Any:
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(f"symstat.{module}"), name)
-
-
 class Model:
-    """A family of densities, declared as a textbook writes it."""
+    """A family of densities, declared as a textbook writes it.
+
+    `Model("lambda exp(-lambda x)", support="x > 0", params="lambda > 0")`. A dict from regions to formulas declares a
+    piecewise density, and `normalize=True` finds its constant. A density that is no probability law is refused.
+    """
 
     declaration: Declaration
 
@@ -37,10 +71,8 @@ class Model:
         normalize: bool = False,
         name: str | None = None,
     ) -> None:
-        declared = _f("language.declare.declare")(
-            density, support, params, known, variables, covariates, sample_size, name
-        )
-        self.declaration = _f("theory.validity.validated")(declared, normalize)
+        declared = declare(density, support, params, known, variables, covariates, sample_size, name)
+        self.declaration = validity.validated(declared, normalize)
 
     @classmethod
     def of(cls, declaration: Declaration) -> "Model":
@@ -48,161 +80,213 @@ class Model:
         model.declaration = declaration
         return model
 
-    def _read(self, formula: Formula | None) -> Any:
-        return None if formula is None else _f("results.formula.read_formula")(formula, self.declaration.names)
+    def _described(self) -> "Document":
+        from symstat.render.document import Document
 
-    def transform(self, function: Any, variable: str | None = None) -> "Model":
-        return Model.of(_f("theory.transform.transform")(self.declaration, function, variable))
+        return Document().add(self.declaration)
 
-    def reparametrize(self, mapping: Mapping[str, Any], params: Texts) -> "Model":
-        return Model.of(_f("theory.reparametrize.reparametrize")(self.declaration, mapping, params))
+    def __repr__(self) -> str:
+        return str(self._described()).strip()
 
-    def marginal(self, variables: Texts) -> "Model":
-        return Model.of(_f("theory.joint.marginal")(self.declaration, variables))
+    def _repr_markdown_(self) -> str:
+        return self._described()._repr_markdown_()
 
-    def conditional(self, variables: Texts, given: Texts) -> "Model":
-        return Model.of(_f("theory.joint.conditional")(self.declaration, variables, given))
-
-    def independent(self) -> Derivation:
-        return _f("theory.independence.independent")(self.declaration)
-
-    def covariance(self) -> Derivation:
-        return _f("theory.vector_moments.covariance")(self.declaration)
-
-    def correlation(self) -> Derivation:
-        return _f("theory.vector_moments.correlation")(self.declaration)
-
-    def mean(self) -> Derivation:
-        if len(self.declaration.variables) > 1:
-            return _f("theory.vector_moments.mean_vector")(self.declaration)
-        return _f("theory.moments.mean")(self.declaration)
-
-    def variance(self) -> Derivation:
-        if len(self.declaration.variables) > 1:
-            return self.covariance()
-        return _f("theory.moments.variance")(self.declaration)
-
-    def moment(self, k: Any) -> Derivation:
-        return _f("theory.moments.moment")(self.declaration, k)
-
-    def expect(self, function: Formula) -> Derivation:
-        return _f("theory.moments.expect")(self.declaration, self._read(function))
-
-    def mgf(self) -> Derivation:
-        return _f("theory.moments.mgf")(self.declaration)
-
-    def probability(self, event: Any) -> Derivation:
-        condition = _f("language.read.read_condition")(event, self.declaration.names)
-        return _f("theory.distribution.probability")(self.declaration, condition)
-
-    def cdf(self) -> Derivation:
-        return _f("theory.distribution.cdf")(self.declaration)
-
-    def survival(self) -> Derivation:
-        return _f("theory.distribution.survival")(self.declaration)
-
-    def hazard(self) -> Derivation:
-        return _f("theory.distribution.hazard")(self.declaration)
-
-    def quantile(self) -> Derivation:
-        return _f("theory.quantile.quantile")(self.declaration)
-
-    def entropy(self) -> Derivation:
-        return _f("theory.entropy.entropy")(self.declaration)
-
-    def kl(self) -> Derivation:
-        return _f("theory.entropy.kl")(self.declaration)
-
-    def mom(self) -> Derivation:
-        return _f("theory.mom.mom")(self.declaration)
-
-    def loglik(self, censored: bool = False) -> Derivation:
-        return _f("theory.loglik.loglik")(self._observed(censored))
-
-    def score(self, censored: bool = False) -> Derivation:
-        return _f("theory.loglik.score")(self._observed(censored))
-
-    def mle(self, target: Formula | None = None, censored: bool = False) -> Derivation:
-        if target is None:
-            return _f("theory.mle.mle")(self._observed(censored))
-        return _f("theory.invariance.mle_of")(self._observed(censored), self._read(target))
+    def _read(self, formula: Formula | None) -> sp.Expr | None:
+        return None if formula is None else read_formula(formula, self.declaration.names)
 
     def _observed(self, censored: bool) -> Declaration:
-        return _f("theory.censoring.censored")(self.declaration) if censored else self.declaration
+        return censoring.censored(self.declaration) if censored else self.declaration
+
+    # New models
+
+    def transform(self, function: str | sp.Expr, variable: str | None = None) -> "Model":
+        """The model of a function of the observation, such as "log(x)"."""
+        return Model.of(transform.transform(self.declaration, function, variable))
+
+    def reparametrize(self, mapping: Mapping[str, str | sp.Expr], params: Texts) -> "Model":
+        """The same laws in new parameters: `reparametrize({"lambda": "1/mu"}, params="mu > 0")`."""
+        return Model.of(reparametrize.reparametrize(self.declaration, mapping, params))
+
+    def marginal(self, variables: Texts) -> "Model":
+        return Model.of(joint.marginal(self.declaration, variables))
+
+    def conditional(self, variables: Texts, given: Texts) -> "Model":
+        """The law of some variables given others, which become known constants."""
+        return Model.of(joint.conditional(self.declaration, variables, given))
+
+    # The population
+
+    def mean(self) -> Derivation:
+        several = len(self.declaration.variables) > 1
+        return (vector_moments.mean_vector if several else moments.mean)(self.declaration)
+
+    def variance(self) -> Derivation:
+        return self.covariance() if len(self.declaration.variables) > 1 else moments.variance(self.declaration)
+
+    def moment(self, k: str | float | sp.Expr) -> Derivation:
+        """E[X^k], for a number or for a name such as "k"."""
+        return moments.moment(self.declaration, k)
+
+    def expect(self, function: Formula) -> Derivation:
+        return moments.expect(self.declaration, self._read(function))
+
+    def mgf(self) -> Derivation:
+        return moments.mgf(self.declaration)
+
+    def probability(self, event: str | sp.Basic) -> Derivation:
+        return distribution.probability(self.declaration, read_condition(event, self.declaration.names))
+
+    def cdf(self) -> Derivation:
+        return distribution.cdf(self.declaration)
+
+    def survival(self) -> Derivation:
+        return distribution.survival(self.declaration)
+
+    def hazard(self) -> Derivation:
+        return distribution.hazard(self.declaration)
+
+    def quantile(self) -> Derivation:
+        return quantile.quantile(self.declaration)
+
+    def entropy(self) -> Derivation:
+        return entropy.entropy(self.declaration)
+
+    def kl(self) -> Derivation:
+        """The Kullback–Leibler divergence between two members of the family."""
+        return entropy.kl(self.declaration)
+
+    def covariance(self) -> Derivation:
+        return vector_moments.covariance(self.declaration)
+
+    def correlation(self) -> Derivation:
+        return vector_moments.correlation(self.declaration)
+
+    def independent(self) -> Derivation:
+        """Whether the variables of one observation are independent."""
+        return independence.independent(self.declaration)
+
+    # Estimation
+
+    def mom(self) -> Derivation:
+        """The method-of-moments estimators, from the lowest moments that identify the parameters."""
+        return mom.mom(self.declaration)
+
+    def loglik(self, censored: bool = False) -> Derivation:
+        return loglik.loglik(self._observed(censored))
+
+    def score(self, censored: bool = False) -> Derivation:
+        return loglik.score(self._observed(censored))
+
+    def mle(self, target: Formula | None = None, censored: bool = False) -> Derivation:
+        """The maximum-likelihood estimators of the parameters, or of a function of them."""
+        model = self._observed(censored)
+        return mle.mle(model) if target is None else invariance.mle_of(model, self._read(target))
 
     def mle_consistency(self) -> Derivation:
-        return _f("theory.entropy.mle_consistency")(self.declaration)
-
-    def fisher(self) -> Derivation:
-        return _f("theory.information.fisher")(self.declaration)
-
-    def crlb(self, target: Formula | None = None) -> Derivation:
-        return _f("theory.bound.crlb")(self.declaration, self._read(target))
-
-    def asymptotic_law(self, target: Formula | None = None) -> Derivation:
-        return _f("inference.wald.asymptotic_law")(self.declaration, self._read(target))
-
-    def standard_error(self, target: Formula | None = None) -> Derivation:
-        return _f("inference.wald.standard_error")(self.declaration, self._read(target))
-
-    def sufficient(self) -> Derivation:
-        return _f("theory.sufficiency.sufficient")(self.declaration)
-
-    def is_sufficient(self, statistic: Any) -> Derivation:
-        statistics = _f("results.formula.read_formulas")(statistic, self.declaration.names)
-        return _f("theory.is_sufficient.is_sufficient")(self.declaration, statistics)
-
-    def exponential_family(self) -> Derivation:
-        return _f("theory.exponential_family.exponential_family")(self.declaration)
-
-    def complete(self) -> Derivation:
-        return _f("estimators.completeness.complete")(self.declaration)
-
-    def estimator(self, statistic: Formula, target: Formula | None = None) -> Any:
-        return _f("estimators.estimator.Estimator")(self.declaration, statistic, target)
-
-    def umvue(self, target: Formula) -> Derivation:
-        return _f("estimators.umvue.umvue")(self.declaration, self._read(target))
+        return entropy.mle_consistency(self.declaration)
 
     def mle_bias(self) -> Derivation:
-        return _f("inference.cox_snell.mle_bias")(self.declaration)
+        """The MLE's bias to first order in 1/n (Cox–Snell)."""
+        return cox_snell.mle_bias(self.declaration)
+
+    def fisher(self) -> Derivation:
+        """The Fisher information in one observation, as a matrix."""
+        return information.fisher(self.declaration)
+
+    def crlb(self, target: Formula | None = None) -> Derivation:
+        """The Cramér–Rao bound: a matrix for the parameters, or one expression for a function of them."""
+        return bound.crlb(self.declaration, self._read(target))
+
+    def asymptotic_law(self, target: Formula | None = None) -> Derivation:
+        """The MLE's limiting normal law."""
+        return wald.asymptotic_law(self.declaration, self._read(target))
+
+    def standard_error(self, target: Formula | None = None) -> Derivation:
+        """The MLE's plug-in standard error."""
+        return wald.standard_error(self.declaration, self._read(target))
+
+    def sufficient(self) -> Derivation:
+        return sufficiency.sufficient(self.declaration)
+
+    def is_sufficient(self, statistic: Formula | Sequence[Formula]) -> Derivation:
+        return is_sufficient.is_sufficient(self.declaration, read_formulas(statistic, self.declaration.names))
+
+    def exponential_family(self) -> Derivation:
+        return exponential_family.exponential_family(self.declaration)
+
+    def complete(self) -> Derivation:
+        """Whether the minimal sufficient statistic is complete."""
+        return complete(self.declaration)
+
+    def estimator(self, statistic: Formula, target: Formula | None = None) -> Estimator:
+        """A statistic as an estimator of a target, to be asked for its bias, variance and more."""
+        return Estimator(self.declaration, statistic, target)
+
+    def umvue(self, target: Formula) -> Derivation:
+        return umvue(self.declaration, self._read(target))
+
+    # Tests, intervals and priors
 
     def test(self, null: Texts, kind: str = "lr", **options: Any) -> Derivation:
-        return _f("inference.hypotheses.test")(self.declaration, null, kind, **options)
-
-    def interval(self, kind: str = "wald", target: Formula | None = None, level: float = 0.95) -> Derivation:
-        return _f("inference.intervals.interval")(self.declaration, kind, self._read(target), level)
+        """A test of a null such as "lambda = 2". `kind` is "lr", "wald", "score" or "ump"."""
+        return hypotheses.test(self.declaration, null, kind, **options)
 
     def monotone_likelihood_ratio(self) -> Derivation:
-        return _f("inference.monotone.monotone_likelihood_ratio")(self.declaration)
+        return monotone.monotone_likelihood_ratio(self.declaration)
 
-    def posterior(self, prior: Any, **options: Any) -> Derivation:
-        prior = prior.declaration if isinstance(prior, Model) else prior
-        return _f("inference.posterior.posterior")(self.declaration, prior, **options)
+    def interval(self, kind: str = "wald", target: Formula | None = None, level: float = 0.95) -> Derivation:
+        """A confidence interval as a formula in the sample. `kind` is "wald" or "exact"."""
+        return intervals.interval(self.declaration, kind, self._read(target), level)
 
-    def posterior_mean(self, prior: Any, **options: Any) -> Derivation:
-        prior = prior.declaration if isinstance(prior, Model) else prior
-        return _f("inference.posterior.posterior_mean")(self.declaration, prior, **options)
+    def posterior(self, prior: "Formula | Model", **options: Any) -> Derivation:
+        return posterior.posterior(self.declaration, _declared(prior), **options)
+
+    def posterior_mean(self, prior: "Formula | Model", target: Formula | None = None, **options: Any) -> Derivation:
+        return posterior.posterior_mean(self.declaration, _declared(prior), target, **options)
 
     def conjugate_prior(self) -> Derivation:
-        return _f("inference.priors.conjugate_prior")(self.declaration)
+        return priors.conjugate_prior(self.declaration)
 
     def jeffreys(self) -> Derivation:
-        return _f("inference.priors.jeffreys")(self.declaration)
+        return priors.jeffreys(self.declaration)
 
-    def fit(self, data: Any, /, **options: Any) -> Any:
-        return _f("fitting.fit.fit")(self.declaration, data, **options)
+    # Data and documents, whose libraries are slow to import
 
-    def sample(self, size: Any, /, **options: Any) -> Any:
-        return _f("fitting.sample.sample")(self.declaration, size, **options)
+    def fit(self, data: Any, /, **options: Any) -> "Fit":
+        """Estimates and standard errors from data. Takes `method`, `weights`, `censored`, and known values by name."""
+        from symstat.fitting.fit import fit
 
-    def simulate(self, /, *args: Any, **options: Any) -> Any:
-        return _f("fitting.simulation.simulate")(self.declaration, *args, **options)
+        return fit(self.declaration, data, **options)
 
-    def report(self, **options: Any) -> Any:
-        return _f("render.report.report")(self.declaration, **options)
+    def sample(self, size: int | tuple[int, ...], /, **values: Any) -> np.ndarray:
+        """Random draws. Takes `seed`, and each parameter's value by name."""
+        from symstat.fitting.sample import sample
+
+        return sample(self.declaration, size, **values)
+
+    def simulate(self, /, *args: Any, **options: Any) -> "Study":
+        """A simulation study: bias, MSE and coverage by sample size and estimator."""
+        from symstat.fitting.simulation import simulate
+
+        return simulate(self.declaration, *args, **options)
+
+    def report(
+        self,
+        only: Texts | None = None,
+        estimator: Formula | None = None,
+        target: Formula | None = None,
+        progress: Callable[[str], Any] | None = None,
+    ) -> "Document":
+        """The whole model as a document, or `only` these sections of it."""
+        from symstat.render.report import report
+
+        return report(self.declaration, only, estimator, target, progress)
+
+
+def _declared(prior: "Formula | Model") -> Any:
+    return prior.declaration if isinstance(prior, Model) else prior
 
 
 def load(name: str | Path, known: Texts = (), **overrides: Any) -> Model:
     """A model from the catalogue or a TOML file. `known` names the parameters to treat as known."""
-    return Model(**_f("catalog.lookup.model_arguments")(name, known) | overrides)
+    return Model(**model_arguments(name, known) | overrides)

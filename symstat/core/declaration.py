@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sympy as sp
 
 from symstat.core.domain import Domain, Range
-from symstat.core.symbols import Observed, Squared, unused_name
+from symstat.core.symbols import Observed, names_of, unused_name
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -66,10 +66,7 @@ class Declaration:
 
     @cached_property
     def names(self) -> dict[str, sp.Expr]:
-        """What each declared name stands for in users' text. Beside `sigma^2`, `sigma` is its root."""
-        symbols = (*self.variables, *self.domain.symbols)
-        roots = {s.root_name: sp.sqrt(s) for s in symbols if isinstance(s, Squared)}
-        return roots | {s.name: s for s in symbols}
+        return names_of((*self.variables, *self.domain.symbols))
 
     def fresh(self, *wanted: str, **assumptions: bool) -> sp.Symbol:
         """A symbol for the engine's own use, with the first wanted name that the user has not taken."""

@@ -1,7 +1,7 @@
 """Symbols that mean more than their name."""
 
 import keyword
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
@@ -26,6 +26,11 @@ class Squared(sp.Symbol):
     @property
     def root_name(self) -> str:
         return self.name[:-1]
+
+
+def names_of(symbols: Sequence[sp.Symbol]) -> dict[str, sp.Expr]:
+    """What each name stands for in users' text. Beside `sigma^2`, `sigma` is its root."""
+    return {s.root_name: sp.sqrt(s) for s in symbols if isinstance(s, Squared)} | {s.name: s for s in symbols}
 
 
 def python_name(symbol: sp.Symbol) -> str:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError
-from symstat.core.symbols import Covariate, Squared
+from symstat.core.symbols import Covariate, Squared, names_of
 from symstat.language import limits
 from symstat.language.bounds import regions
 from symstat.language.statements import Comparison, Fact, Parser
@@ -21,11 +21,6 @@ class Constants(NamedTuple):
     covariates: tuple[Range, ...]
     params: tuple[Range, ...]
     shared: frozenset[str]
-
-
-def names_of(symbols: Sequence[sp.Symbol]) -> dict[str, sp.Expr]:
-    """What each name stands for. Beside `sigma^2`, `sigma` is its root."""
-    return {s.root_name: sp.sqrt(s) for s in symbols if isinstance(s, Squared)} | {s.name: s for s in symbols}
 
 
 def read_constants(

@@ -11,10 +11,10 @@ from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import ModelError, ParseError
 from symstat.core.statistics import SampleStatistic
-from symstat.core.symbols import Observed, Squared, unused_name
+from symstat.core.symbols import Observed, Squared, names_of, unused_name
 from symstat.language import limits
 from symstat.language.cases import Case, cases_of
-from symstat.language.constants import Constants, names_of, read_constants
+from symstat.language.constants import Constants, read_constants
 from symstat.language.read import read_expression
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.language.support import disjoint, on_common_variables, read_support

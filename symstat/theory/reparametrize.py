@@ -14,7 +14,7 @@ from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Domain, Point, Range
 from symstat.core.errors import ModelError
 from symstat.core.printing import text
-from symstat.language.constants import names_of
+from symstat.core.symbols import names_of
 from symstat.language.declare import check_names
 from symstat.language.order import origin_of
 from symstat.language.read import read_expression, read_ranges
