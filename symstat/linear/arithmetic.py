@@ -12,10 +12,12 @@ from symstat.language.read import read_expression
 from symstat.language.tokens import names_in as words_in
 from symstat.linear.formula import NAME, Variable, names_in
 
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z][A-Za-z0-9]*|_\d+)?")
+
 
 def read_with(text: str, names: Mapping[str, sp.Expr]) -> sp.Expr:
     """Read text in which a name may be anything, such as `Sepal.Length` or `group[b]:x`."""
-    plain = {name: value for name, value in names.items() if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", name)}
+    plain = {name: value for name, value in names.items() if _PLAIN.fullmatch(name)}
     others = sorted((name for name in names if name not in plain and name in text), key=len, reverse=True)
     stand_ins: dict[str, sp.Expr] = {}
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -147,12 +149,14 @@ class Design:
         values = _weights(table, [weights] * len(table) if isinstance(weights, int | float) else weights)
         if not (values > 0).all():
             raise DataError(f"{table.where(int(np.argmin(values > 0)))}: the weight of a new row must be positive")
-        return values
+        return values.astype(float)
 
     def at(self, data: Any, **options: Any) -> "Design":
         """The same columns for new rows, which need no response."""
         used = _symbols([*self.covariates.values(), self.offset])
         table = read_table(data, [symbol.name for symbol in used], **options)
+        if not len(table):
+            raise DataError(f"there are no rows in {table.source}")
         numbers = {symbol: _numbers(table, symbol.name) for symbol in used}
         codes = {}
         for factor, levels in self.levels.items():
@@ -209,10 +213,12 @@ def _symbols(values: Iterable[sp.Expr]) -> list[sp.Symbol]:
 
 
 def _numbers(table: Columns, name: str) -> np.ndarray:
-    """Whole numbers and single precision keep their type, which says how exact they are."""
+    """Whole numbers, fractions and single precision keep their type, which says how exact they are."""
     cells = table[name]
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
         return np.ascontiguousarray(cells.to_numpy())
+    if cells.dtype == object and all(isinstance(cell, Rational | Decimal) for cell in cells.dropna()):
+        return np.where(cells.isna(), np.nan, cells.to_numpy())
     return table.numbers(name)
 
 
@@ -222,9 +228,9 @@ def _weights(table: Columns, weights: Any) -> np.ndarray:
     )
     if len(values) != len(table):
         raise DataError(f"there are {len(values)} weights for {len(table)} rows")
-    if (bad := (values < 0) | (values > np.float64(LARGEST))).any():
+    if (bad := (values.astype(float) < 0) | (values.astype(float) > LARGEST)).any():
         i = int(np.argmax(bad))
-        raise DataError(f"{table.where(i)}: a weight cannot be {values[i]:g}")
+        raise DataError(f"{table.where(i)}: a weight cannot be {values[i]}")
     return values
 
 
@@ -232,14 +238,16 @@ def _complete_rows(
     table: Columns, numbers: dict[sp.Symbol, np.ndarray], factors: list[Variable], weight: sp.Symbol | None
 ) -> tuple[Rows, Levels]:
     read = {factor: table.levels(factor.key) for factor in factors}
-    complete = np.ones(len(table), dtype=bool) if weight is None else numbers[weight] > 0
+    complete = np.ones(len(table), dtype=bool) if weight is None else numbers[weight].astype(float) > 0
     for column in numbers.values():
-        if column.dtype.kind == "f" and not _surely_below(column, np.inf):
-            complete &= ~np.isnan(column)
+        if column.dtype == object or (column.dtype.kind == "f" and not _surely_below(column, np.inf)):
+            complete &= ~np.isnan(column.astype(float))
     for found, _ in read.values():
         complete &= found >= 0
     if not complete.any():
-        empty = [symbol.name for symbol, column in numbers.items() if np.isnan(column).all() and len(column)]
+        empty = [
+            symbol.name for symbol, column in numbers.items() if len(column) and np.isnan(column.astype(float)).all()
+        ]
         raise DataError(
             f"{table.source} has no row with all the model's values" + "".join(f"; {name} is empty" for name in empty)
         )

@@ -107,7 +107,8 @@ def _unequal(expression: sp.Expr) -> sp.Basic:
     """a ≠ b for a − b, and a ≠ −1 for a + 1."""
     terms = expression.as_ordered_terms()
     if len(terms) == 2:
-        return sp.Ne(terms[0], -terms[1], evaluate=False)
+        side = -1 if terms[0].could_extract_minus_sign() else 1
+        return sp.Ne(side * terms[0], -side * terms[1], evaluate=False)
     return sp.Ne(expression, 0, evaluate=False)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from functools import reduce
 
 import numpy as np
@@ -52,6 +53,8 @@ def _bits(numerators: np.ndarray) -> int:
 
 def as_written(values: np.ndarray) -> Scaled:
     """The decimals that were typed, if every value is one of at most 15 digits. Otherwise the binary values."""
+    if values.dtype == object:
+        return _over_common([tuple(map(int, Fraction(value).as_integer_ratio())) for value in values])
     if values.dtype.kind in "iu":
         return Scaled(values if values.dtype == np.int64 else values.astype(object))
     if values.dtype.itemsize < 8:
@@ -77,7 +80,7 @@ def as_written(values: np.ndarray) -> Scaled:
     return Scaled(whole, 1 << (53 - lowest), _DOUBLE_NOISE)
 
 
-def _over_common(ratios: Sequence[tuple[int, int]], noise: float = 0.0) -> Scaled:
+def _over_common(ratios: Sequence[tuple[int, ...]], noise: float = 0.0) -> Scaled:
     common = math.lcm(*{denominator for _, denominator in ratios})
     return Scaled(np.array([top * (common // bottom) for top, bottom in ratios], dtype=object), common, noise)
 

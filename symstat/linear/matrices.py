@@ -148,8 +148,11 @@ class Matrix:
     def rank(self) -> Fact:
         matrix = self.value
         reduced = reduce_rows(matrix, self.domain)
-        value, conditions = sp.Integer(reduced.rank), ()
-        if matrix.free_symbols and value:
+        value = sp.Integer(reduced.rank)
+        conditions: tuple[sp.Basic, ...] = ()
+        if matrix.free_symbols and value == matrix.rows == matrix.cols:
+            conditions = nonzero([determinant(matrix)], self.domain)
+        elif matrix.free_symbols and value:
             # The sum of the squares of the minors of that order, by the Cauchy–Binet formula.
             gram = (matrix.T * matrix if matrix.cols < matrix.rows else matrix * matrix.T).expand()
             conditions = nonzero([gram.charpoly(sp.Dummy()).all_coeffs()[value]], self.domain)

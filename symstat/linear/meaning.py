@@ -66,10 +66,9 @@ def _meaning(
     varied = {*compared, *term.covariates}
     others = [v for other in terms if varied <= set(other.term) for v in other.term if v not in term.term]
     zeros = [slot(v, levels[v][0] if v in levels else 0) for v in dict.fromkeys(others)]
-    if zeros:
-        return f"{phrase}, where {' and '.join(zeros)}"
-    alone = all(set(other.term) <= set(term.term) for other in terms)
-    return phrase if alone or tied else f"{phrase}, with the other variables held fixed"
+    phrase += f", where {' and '.join(zeros)}" * bool(zeros)
+    rest = {variable for other in terms for variable in other.term} - {*term.term, *others}
+    return phrase + ", with the other variables held fixed" * bool(rest and not tied)
 
 
 def new_values(

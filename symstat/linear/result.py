@@ -85,7 +85,9 @@ class LinearDerivation(Derivation):
         scalars |= {name: values.pop(name) for name in ("sigma2", "n") if name in values}
         layout = self.layout.given(data, values)
         changed = layout is not self.layout or any(options[name] is not self.options[name] for name in options)
-        result = self.again(layout, **options) if changed else self
+        result = self.again(layout, **options) if changed or self.fixed else self
+        if "n" in scalars and layout.size.is_number and np.any(scalars["n"] != int(layout.size)):
+            raise SymstatError(f"n is given as {scalars['n']}, and the data have {layout.size}")
         known = {"sigma2": SIGMA2} | {s.name: s for s in (*self.inputs.symbols, *result.inputs.symbols)}
         by_key = {name.replace("_", ""): symbol for name, symbol in known.items()}
         given = scalars | values

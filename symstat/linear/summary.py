@@ -45,6 +45,9 @@ def summarise(fit: "Regression") -> Iterator[Step]:
     if not fit.df:
         yield say("No degrees of freedom are left, so the fit is exact and the error variance cannot be estimated.")
         return
+    if not fit.solution.rss:
+        yield say("The fit is exact, so there is no scatter from which to judge the estimates.")
+        return
     yield say(
         "The residual standard deviation is {s}, on {df} degrees of freedom.",
         s=figure(cell(fit.residual_sd)),

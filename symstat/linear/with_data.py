@@ -130,7 +130,7 @@ def on_data(formula: Formula, declared: Mapping[str, tuple[str, ...]], table: Co
         codes, found = table.levels(name)
         if len(found) != len(levels) or (set(found) != set(levels) and not _numbered(levels)):
             raise DataError(f"{name} was declared with the levels {', '.join(levels)}, and has {', '.join(found)}")
-        column = pd.Series(pd.Categorical.from_codes(codes, list(found)))
+        column = pd.Series(pd.Categorical.from_codes(codes.tolist(), pd.Index(found)))
         ordered = column if _numbered(levels) else column.cat.reorder_categories(list(levels))
         place = table.names.index(table.find(name))
         table = replace(table, cells=(*table.cells[:place], ordered, *table.cells[place + 1 :]))

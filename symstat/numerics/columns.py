@@ -135,7 +135,7 @@ class Columns:
         marks = [self.decimal] if self.decimal else [mark for mark in fits if fits[mark].all()]
         mark = marks[0] if marks else max(fits, key=lambda m: fits[m].sum())
         if not fits[mark].all():
-            position = int(text.index[np.argmin(fits[mark])])
+            position = int(text.index[int(np.argmin(fits[mark]))])
             style = f" with {mark!r} as the decimal mark" if NUMBER.fullmatch(text[position]) else ""
             raise DataError(f"{self.where(position)}: {text[position]!r} in column {name!r} is not a number{style}")
         if len(marks) == 2 and (doubtful := text[text.str.contains("[.,]")]).size:

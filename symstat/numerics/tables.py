@@ -235,7 +235,7 @@ def _columns(body: pd.DataFrame, header: list[str], name: str, decimal: str | No
             continue
         if header and not any(header[j:]):
             raise DataError(
-                f"row {rows[column.notna().argmax()]} of {name} has more cells than the header has names. "
+                f"row {rows[int(column.notna().argmax())]} of {name} has more cells than the header has names. "
                 "A comma inside a number needs quotes round it, or semicolons between the cells"
             )
         names.append(title if header else f"V{len(names) + 1}")

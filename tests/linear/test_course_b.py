@@ -186,6 +186,10 @@ def test_a_wrong_formula_fails_the_self_check():
     assert model.residual_variance().status == "undecided"
 
 
+def test_a_later_value_replaces_an_earlier_one():
+    assert LINE.covariance().at(x=[0, 1], sigma2=2).at(sigma2=3).value[0, 0] == 3
+
+
 def test_a_result_can_be_pickled():
     assert pickle.loads(pickle.dumps(PLANE.estimates())).numeric(DATA) == pytest.approx(BETA)
 
@@ -200,6 +204,7 @@ def test_a_result_can_be_pickled():
         lambda: LINE.estimates().at(DATA, theta=1),
         lambda: LINE.covariance().at(sigma2=-1),
         lambda: LINE.residual_variance().at(n=2),
+        lambda: LINE.residual_variance().at(DATA, n=5),
         lambda: LINE.contrast("z"),
         lambda: LINE.test("x = 1, x = 2"),
         lambda: LINE.interval("x", 95),

@@ -201,6 +201,11 @@ def test_an_exact_fit_is_in_fractions():
     assert ss.ols("y ~ 0 + I(1/x)", {"x": [3, 7], "y": [1, 1]}, exact=True).coef["I(1/x)"] == Fraction(105, 29)
 
 
+def test_fractions_in_the_data_stay_fractions():
+    data = {"x": [Fraction(1, 3), Fraction(2, 3), 1, None], "y": [1, 2, 4, 0]}
+    assert ss.ols("y ~ x", data, exact=True).coef == {"Intercept": Fraction(-2, 3), "x": Fraction(9, 2)}
+
+
 def test_missing_rows_are_dropped_and_counted():
     data = {"x": [1, 2, None, 3, 4, 5, 6], "y": [2, 4, 9, 5, 4, 5, np.nan], "unused": [None] * 7}
     fit = ss.ols("y ~ x", data)
