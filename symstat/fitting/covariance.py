@@ -15,6 +15,8 @@ from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.expectation import expectation
+from symstat.theory.information import information
+from symstat.theory.mom import equated
 
 Point = Mapping[sp.Symbol, Any]
 
@@ -37,15 +39,9 @@ def irregular_parameters(model: Declaration, maximum: Maximum, point: Point) -> 
     at_end = (maximum.boundary & moving).any(axis=-1, keepdims=True)
     if not moving.any() or at_end.all():
         return moving & at_end
-    found = _information(model)
+    found = information(model)
     regular = _hold(found.conditions, point) if found.regular else np.False_
     return moving & (at_end | ~regular[..., None])
-
-
-def _information(model: Declaration) -> Any:
-    from symstat.theory.information import information
-
-    return information(model)
 
 
 def _hold(conditions: tuple[sp.Basic, ...], point: Point) -> np.ndarray:
@@ -53,56 +49,65 @@ def _hold(conditions: tuple[sp.Basic, ...], point: Point) -> np.ndarray:
 
 
 def from_expected(model: Declaration, point: Point, sample: Sample) -> np.ndarray:
-    found, count = _information(model), len(model.params)
-    if found.matrix is None:
-        return np.full((*sample.shape[:-1], count, count), np.nan)
-    matrix = found.matrix.applyfunc(lambda e: SampleMean(e) if observed_in(e) else e)
-    per_observation = np.where(_hold(found.conditions, point)[..., None, None], accurate(matrix, point, sample), np.nan)
-    lower = _cholesky(np.broadcast_to(per_observation, (*sample.shape[:-1], count, count)))
-    usable = np.isfinite(lower).all(axis=(-2, -1), keepdims=True)
-    root = np.linalg.inv(np.where(usable, lower, np.eye(count))).swapaxes(-1, -2)
-    return np.where(usable, root, np.nan) / np.sqrt(sample.size)[..., None, None]
+    lower = _at(*_information_root(model), point, sample)
+    usable = np.isfinite(lower).all(axis=(-2, -1)) & (lower.diagonal(axis1=-2, axis2=-1) > 0).all(axis=-1)
+    root = np.linalg.inv(np.where(usable[..., None, None], lower, np.eye(len(model.params)))).swapaxes(-1, -2)
+    return np.where(usable[..., None, None], root, np.nan) / np.sqrt(sample.size)[..., None, None]
 
 
-def _cholesky(matrix: np.ndarray) -> np.ndarray:
-    """As NumPy's, but a matrix that is singular to within rounding gives nan, and does not stop the others."""
-    lower = np.zeros(matrix.shape)
-    for j in range(matrix.shape[-1]):
-        column = matrix[..., j:, j] - (lower[..., j:, :] * lower[..., j, None, :]).sum(axis=-1)
-        pivot = np.where(column[..., 0] > 1e-12 * matrix[..., j, j], column[..., 0], np.nan)
-        lower[..., j:, j] = column / np.sqrt(pivot)[..., None]
+@remembered
+def _information_root(model: Declaration) -> tuple[sp.Matrix, tuple[sp.Basic, ...]]:
+    found = information(model)
+    return (
+        (_unknown(model), ())
+        if found.matrix is None
+        else (_cholesky(found.matrix.applyfunc(_averaged)), found.conditions)
+    )
+
+
+def _unknown(model: Declaration) -> sp.Matrix:
+    return sp.Matrix(len(model.params), len(model.params), lambda *_: sp.nan)
+
+
+def _averaged(e: sp.Expr) -> sp.Expr:
+    """Over the covariates, where it holds any."""
+    return SampleMean(e) if observed_in(e) else e
+
+
+def _cholesky(matrix: sp.MatrixBase) -> sp.Matrix:
+    """As formulas, so that `accurate` can repair the pivots of a matrix that is all but singular."""
+    lower = sp.zeros(*matrix.shape)
+    for i, j in ((i, j) for j in range(matrix.cols) for i in range(j, matrix.rows)):
+        rest = matrix[i, j] - sp.Add(*(lower[i, k] * lower[j, k] for k in range(j)))
+        lower[i, j] = sp.sqrt(rest, evaluate=False) if i == j else rest / lower[j, j]
     return lower
+
+
+def _at(matrix: sp.Matrix, conditions: tuple[sp.Basic, ...], point: Point, sample: Sample) -> np.ndarray:
+    holds = np.broadcast_to(_hold(conditions, point), sample.shape[:-1])
+    return np.where(holds[..., None, None], accurate(matrix, point, sample, wanted=holds), np.nan)
 
 
 def of_moments(model: Declaration, point: Point, sample: Sample) -> np.ndarray:
     """By the delta method, from the covariance that the fitted law gives the sample moments."""
-    count = len(model.params)
-    matrix, conditions = _delta_method(model)
-    inside = reduce(np.logical_and, (evaluate(c, point) for r in model.param_ranges for c in r.inequalities), np.True_)
-    holds = np.broadcast_to(inside & _hold(conditions, point), sample.shape[:-1])
-    covariance = np.broadcast_to(accurate(matrix, point, sample, wanted=holds), (*holds.shape, count, count))
-    return np.where(holds[..., None, None], _cholesky(covariance), np.nan) / np.sqrt(sample.size)[..., None, None]
+    root, conditions = _delta_method(model)
+    inside = tuple(c for r in model.param_ranges for c in r.inequalities)
+    return _at(root, (*conditions, *inside), point, sample) / np.sqrt(sample.size)[..., None, None]
 
 
 @remembered
 def _delta_method(model: Declaration) -> tuple[sp.Matrix, tuple[sp.Basic, ...]]:
-    """D⁻¹ Σ D⁻ᵀ, where D is the slope of the equated moments in the parameters and Σ is their covariance."""
-    from symstat.theory.mom import equated
-
+    """D⁻¹ L, where D is the slope of the equated moments in the parameters and L Lᵀ is their covariance."""
     functions, count = equated(model), len(model.params)
     totals = {g: expectation(model, g) for g in (*functions, *(g * h for g in functions for h in functions))}
     if any(total.status not in ("closed", "implicit") for total in totals.values()):
-        return sp.Matrix(count, count, lambda *_: sp.nan), ()
-
-    def averaged(e: sp.Expr) -> sp.Expr:
-        return SampleMean(e) if observed_in(e) else e
-
+        return _unknown(model), ()
     mean = {g: total.value for g, total in totals.items()}
-    slopes = sp.Matrix([[averaged(mean[g].diff(p)) for p in model.params] for g in functions])
-    spread = sp.Matrix([[averaged(mean[g * h] - mean[g] * mean[h]) for h in functions] for g in functions])
+    slopes = sp.Matrix([[_averaged(mean[g].diff(p)) for p in model.params] for g in functions])
+    spread = sp.Matrix([[_averaged(mean[g * h] - mean[g] * mean[h]) for h in functions] for g in functions])
     letters = sp.Matrix(count, count, lambda *_: sp.Dummy("slope"))
     inverse = (letters.adjugate() / letters.det(method="laplace")).xreplace(dict(zip(letters, slopes, strict=True)))
-    return inverse * spread * inverse.T, tuple(dict.fromkeys(c for t in totals.values() for c in t.conditions))
+    return inverse * _cholesky(spread), tuple(dict.fromkeys(c for t in totals.values() for c in t.conditions))
 
 
 def of_function(model: Declaration, function: sp.Expr, point: Point, root: np.ndarray) -> np.ndarray:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from symstat.core.budget import attempt
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Table
 from symstat.core.step import Step, say
 from symstat.numerics.accurate import accurate
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.sampling import GridLaw
+from symstat.numerics.stable import stabilised
 from symstat.results.shown import Shown, cell, figure, p_cell
 from symstat.theory.distribution import cdf, real_argument, survival
 
@@ -93,7 +95,7 @@ def goodness(fit: "Fit") -> Goodness:
     x, counts, after = empirical(fit)
     if fit.model.discrete and fit.censored is None:
         return _chi_square(fit, x, counts)
-    below, above = _tails(fit, x)
+    below, above = (_tail(fit, x, upper) for upper in (False, True))
     atoms = any(piece.region[0].discrete for piece in fit.model.pieces)
     just_below = (
         GridLaw(fit.model, fit.point).cdf(x - 1e-6 * np.diff(x, prepend=x[0] - 1).clip(max=1)) if atoms else below
@@ -119,20 +121,20 @@ def empirical(fit: "Fit") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return x, events, 1 - np.cumprod(1 - events / np.cumsum(counts[::-1])[::-1])
 
 
-def _tails(fit: "Fit", x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """F and 1 - F. Each has its own formula, since the other loses it where it is small."""
-    below = GridLaw(fit.model, fit.point).cdf(x)
-    tails = [below, 1 - below]
-    for tail, theorem in zip(tails, (cdf, survival), strict=True):
-        derived = theorem(fit.model)
-        # An integral is worked afresh only where the grid, which is right to 1e-8, says too little.
-        wanted = np.flatnonzero((tail < 1e-3) | (derived.status == "closed" and len(x) < 10_000))[:10_000]
-        if derived.status in ("closed", "implicit") and len(wanted):
-            point = fit.point | {real_argument(fit.model): x[wanted]}
-            exact = accurate(derived.value, point)
-            holds = np.all([np.broadcast_to(evaluate(c, point), exact.shape) for c in derived.conditions], axis=0)
-            tail[wanted] = np.where(holds & (np.abs(exact - tail[wanted]) < 1e-3), exact, tail[wanted])
-    return tails[0].clip(0, 1), tails[1].clip(0, 1)
+def _tail(fit: "Fit", x: np.ndarray, upper: bool) -> np.ndarray:
+    """F or 1 - F. Each has its own formula, since the other loses it where it is small."""
+    derived, argument = (survival if upper else cdf)(fit.model), real_argument(fit.model)
+    if derived.status == "closed":
+        tail = evaluate(stabilised(derived.value), fit.point | {argument: x}) + np.zeros(len(x))
+    else:
+        tail = np.full(len(x), np.nan)
+    if not np.isfinite(tail).all():
+        tail = np.abs(upper - GridLaw(fit.model, fit.point).cdf(x))
+    slight = np.flatnonzero(tail < 1e-5)
+    if len(slight) and derived.value is not None:
+        exact = attempt(lambda: accurate(derived.value, fit.point | {argument: x[slight]}), 0.4)
+        tail[slight] = tail[slight] if exact is None else np.where(np.isfinite(exact), exact, tail[slight])
+    return tail.clip(0, 1)
 
 
 def _chi_square(fit: "Fit", x: np.ndarray, counts: np.ndarray) -> ChiSquare:

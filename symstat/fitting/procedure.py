@@ -17,6 +17,7 @@ from symstat.likelihood.maximum.limits import limits
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.mle import mle, profile
+from symstat.theory.mom import mom
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,6 @@ class Procedure:
         return maximum
 
     def _by_moments(self, sample: Sample) -> np.ndarray:
-        from symstat.theory.mom import mom
-
         result = mom(self.model)
         if result.status not in ("closed", "implicit"):
             raise ModelError(f"the method of moments gives no estimator here. {steps_text(result.steps[-1:]).strip()}")

@@ -37,9 +37,7 @@ def sampler(model: Declaration, point: Mapping[sp.Symbol, Any]) -> Sampler:
     values, law = _distinct(given)
     laws = int(law.max(initial=0)) + 1
     parts = [_Conditional(piece, 0, values, laws) for piece in model.pieces]
-    chances = np.cumsum([np.exp(part.log_mass()) for part in parts], axis=0)
-    if not np.all(np.abs(chances[-1] - 1) < 5e-3):
-        raise SymstatError("cannot sample at these values: the density's mass lies beyond what floating point resolves")
+    chances = np.cumsum(_masses(parts), axis=0)
 
     def sample(shape: Shape, rng: np.random.Generator) -> Sample:
         rows = np.broadcast_to(law, shape).ravel()
@@ -63,7 +61,7 @@ class GridLaw:
     def __init__(self, model: Declaration, point: Mapping[sp.Symbol, float]) -> None:
         values = {s: np.asarray(value, dtype=float) for s, value in point.items()}
         self.parts = [_Conditional(piece, 0, values, 1) for piece in model.pieces]
-        masses = np.exp([part.log_mass()[0] for part in self.parts])
+        masses = _masses(self.parts)[:, 0]
         self.shares = masses / masses.sum()
 
     def cdf(self, x: np.ndarray) -> np.ndarray:
@@ -81,6 +79,15 @@ class GridLaw:
         if all(part.range.discrete for part in self.parts):
             return edges[np.minimum(np.searchsorted(self.cdf(edges), levels), len(edges) - 1)]
         return np.interp(levels, self.cdf(edges), edges)
+
+
+def _masses(parts: list["_Conditional"]) -> np.ndarray:
+    """Of each piece under each law. That they add up to 1 shows that the grids have missed nothing."""
+    with np.errstate(over="ignore"):
+        masses = np.exp([part.log_mass() for part in parts])
+    if not np.all(np.abs(masses.sum(axis=0) - 1) < 5e-3):
+        raise SymstatError("the law at these values is too narrow, too wide or too degenerate to tabulate in floats")
+    return masses
 
 
 def _distinct(given: Values) -> tuple[Values, np.ndarray]:

@@ -14,6 +14,7 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.signs import is_positive
 from symstat.core.declaration import Declaration, remembered
+from symstat.core.domain import Range
 from symstat.core.statistics import Indicator, SampleStatistic, observed_in
 from symstat.core.symbols import Observed
 from symstat.likelihood.decomposition import decompose, log_density
@@ -23,6 +24,7 @@ from symstat.likelihood.support import support_domain
 from symstat.numerics.functions import log1p
 from symstat.numerics.stable import stabilised
 
+_STENCIL = (sp.Rational(4, 5), sp.Rational(-1, 5), sp.Rational(4, 105), sp.Rational(-1, 280))  # of the eighth order
 Named = dict[sp.Expr, sp.Dummy]
 Parts = dict[sp.Expr, sp.Expr]  # the coefficient of each part
 
@@ -43,6 +45,7 @@ class Formulas:
         self.model, self.params = model, set(model.params)
         self.statistics: Named = {}
         self.columns: Named = {}
+        self.strides: Named = {}
         walls = sp.Add(*(sp.log(Indicator(wall)) for wall in limits(model).walls))
         self.extremes: Named = {e: sp.Dummy("extreme") for e in sp.ordered(walls.atoms(SampleStatistic))}
         log_f = self._with_exponentials(log_f)
@@ -87,23 +90,37 @@ class Formulas:
         if self.model.domain[param].discrete:
             return {}
         slopes = {param: sp.S.One} | {name: derivative(node, param) for name, node in self.centred.items()}
-        terms = [derivative(coefficient, param) * part for part, coefficient in parts.items()]
-        terms += [c * slope * derivative(part, s) for s, slope in slopes.items() if slope for part, c in parts.items()]
+        terms = [self._slope(coefficient, param) * part for part, coefficient in parts.items()]
+        terms += [c * slope * self._slope(part, s) for s, slope in slopes.items() if slope for part, c in parts.items()]
         return self._split(sp.Add(*terms).replace(sp.DiracDelta, lambda *_: sp.S.Zero))
+
+    def _slope(self, e: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+        """By differences where the derivative has no quick formula, as in the order of an incomplete gamma function."""
+        if e.is_Add:
+            return sp.Add(*(self._slope(term, symbol) for term in e.args))
+        exact = derivative(e, symbol)
+        if symbol not in self.params or not exact.has(sp.meijerg, sp.Derivative, sp.Subs):
+            return exact
+        h = _name(_stride(self.model.domain[symbol]), self.strides)
+        shifts = ((side * k, side * weight) for k, weight in enumerate(_STENCIL, 1) for side in (-1, 1))
+        return sp.Add(*(weight / h * e.xreplace({symbol: symbol + k * h}) for k, weight in shifts))
+
+    def _finished(self, e: sp.Expr) -> sp.Expr:
+        return stabilised(e).xreplace(self.centred).xreplace({h: stride for stride, h in self.strides.items()})
 
     def _sums(self, outputs: list[Parts]) -> Sums:
         kernels: Named = {}
         runs = []
         for parts in outputs:
             means = ((coefficient, self._mean(part, kernels)) for part, coefficient in parts.items())
-            run = [stabilised(term) * mean for coefficient, mean in means for term in sp.Add.make_args(coefficient)]
+            run = [self._finished(term) * mean for coefficient, mean in means for term in sp.Add.make_args(coefficient)]
             runs.append(run or [sp.S.Zero])
         return Sums(kernels, tuple(t for run in runs for t in run), np.cumsum([0, *map(len, runs[:-1])]))
 
     def _mean(self, part: sp.Expr, kernels: Named) -> sp.Expr:
         if not observed_in(part):
             return part
-        part = _guarded(stabilised(part)).xreplace(self.centred)
+        part = _guarded(self._finished(part))
         if not part.free_symbols & self.params:
             return _name(part, self.statistics)
         functions = (node for node in sp.preorder_traversal(part) if isinstance(node, sp.Function))
@@ -111,6 +128,13 @@ class Formulas:
         if not part.has(sp.Integral, sp.Sum):
             part = part.xreplace({node: _name(node, self.columns) for node in costly})
         return _name(part, kernels)
+
+
+def _stride(r: Range) -> sp.Expr:
+    """Small beside the distance from an end, and beside the root of a large shape, which is its law's spread."""
+    gaps = [gap for gap, end in ((r.symbol - r.low, r.low), (r.high - r.symbol, r.high)) if not end.is_infinite]
+    gap = 1 / sp.Add(*(1 / gap for gap in gaps)) if gaps else sp.S.One
+    return gap / sp.sqrt(1 + gap) / 100
 
 
 def _guarded(part: sp.Expr) -> sp.Expr:
