@@ -295,6 +295,10 @@ def lay_out(product: sp.Expr, board: Board, in_sum: bool = False) -> Fraction:
     """Where each factor goes. As a term of a sum, a product may keep its minus."""
     factors = _flat_factors(product, board)
     coefficient = factors.pop(0) if factors and factors[0].is_Number else sp.S.One
+    for i, (base, exponent) in enumerate(map(base_and_exponent, factors)):
+        if base.is_Add and exponent == -1 and (parts := base.primitive())[0].is_Integer and parts[0] != 1:
+            # SymPy spreads the 2 of 2(1 − ρ²).
+            coefficient, factors[i] = coefficient / parts[0], power(parts[1], exponent)
     fraction = Fraction(_turn_sums(factors, is_negated(coefficient), board, in_sum))
     alone = sum(not isinstance(f, Indicator) for f in factors) == 1 and abs(coefficient) == 1
     for factor in factors:

@@ -1,0 +1,69 @@
+"""Whole models as documents."""
+
+import pytest
+from printing.tex import complaints, needs_tex
+
+import symstat as ss
+from symstat.catalog.lookup import entries
+from symstat.render.sections import SECTIONS
+
+
+@pytest.fixture(scope="module")
+def exponential():
+    return ss.load("exponential")
+
+
+def test_only_the_named_sections_are_derived(exponential):
+    begun = []
+    notes = str(exponential.report(only="fisher, MLE", progress=begun.append))
+    assert begun == ["Maximum likelihood", "Fisher information"]
+    assert "λ̂ = 1/X̄" in notes
+    assert "Sufficiency" not in notes
+
+
+def test_no_display_is_repeated(exponential):
+    displays = [line.strip(" ▸") for line in str(exponential.report()).splitlines() if line.startswith("  ")]
+    assert len(displays) == len(set(displays)) > 10
+
+
+def test_a_wrong_section_suggests_the_nearest(exponential):
+    with pytest.raises(ss.SymstatError, match="Did you mean fisher"):
+        exponential.report(only="fischer")
+
+
+def test_a_users_estimator_is_assessed(exponential):
+    notes = str(exponential.report(only="moments", estimator="1/mean(x)", target="lambda"))
+    assert "Bias(W) = λ/(n − 1)" in notes
+
+
+def test_a_result_is_called_by_what_it_is(exponential):
+    words = str(ss.Document().prose("{a}; {b}", a=exponential.mle(), b=exponential.standard_error()))
+    assert words.startswith("λ̂ = 1/X̄; se(λ̂) = ")
+
+
+def test_a_special_function_is_explained_once():
+    assert str(ss.load("gamma").report(only="mle,fisher,crlb")).count("digamma") == 1
+
+
+def test_a_question_sheet_gives_no_answer_away(exponential):
+    sheet = exponential.report(only="moments,mom,mle").render(solutions=False)
+    assert "Exercise 4." in sheet
+    assert "X̄" not in sheet
+    assert "1/λ" not in sheet
+
+
+@needs_tex
+def test_every_section_compiles_whatever_the_names():
+    model = ss.Model("rate_1 exp(-rate_1 time)", "time > 0", "rate_1 > 0", variables="time", name=r"5% \of {Ž} 中")
+    notes = model.report(only="all", estimator="1/mean(time)")
+    assert all(SECTIONS[name].title in str(notes) for name in SECTIONS if name != "vectors")
+    assert complaints(notes.render("latex")) == []
+
+
+@needs_tex
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [entry.key for entry in entries()])
+def test_every_catalogue_model_compiles_as_an_article_and_as_slides(name):
+    notes = ss.load(name).report()
+    assert complaints(notes.render("latex")) == []
+    assert complaints(notes.render("beamer")) == []
