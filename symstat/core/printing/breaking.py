@@ -13,11 +13,12 @@ from symstat.core.printing.arithmetic import signed_terms, spaced_factors, unsig
 from symstat.core.printing.order import Fraction, lay_out
 from symstat.core.printing.pen import Pen
 from symstat.core.printing.structures import Cases, as_chain, links, side
-from symstat.core.printing.width import width
+from symstat.core.printing.width import height, width
 from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.symbols import Observed
 
-_ROWS = 6  # in one display, so that it fits a slide
+_TALLEST = 14.0  # ems in one display, so that it fits a slide
+_APART = r",\qquad "
 _INDENT = 2.0
 _NAMES = "ABCDGHJKLMQRSUVWYZ"
 
@@ -71,6 +72,9 @@ def _rows(math: Math, pen: Pen, room: float) -> list[str]:
     rows = [] if beside else ["&" + line for line in _lines(left, pen, room - _INDENT)]
     for relation, term in rest:
         first, *more = _lines(term, pen, room - _INDENT - (width(label) if beside else 1))
+        if rows and not beside and width(first) < 3 and width(rows[-1][1:] + relation + first) < room:
+            rows[-1] += f" {relation} {first}"
+            continue
         start = "" if rows else label
         gap = "" if beside else r"\quad "
         rows += [f"{start} &{gap}{relation} {first}", *("&" + gap + line for line in more)]
@@ -81,6 +85,24 @@ def _aligned(rows: Sequence[str]) -> str:
     if len(rows) == 1:
         return rows[0].replace("&", "", 1)
     return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+def _batches(blocks: Sequence[str]) -> list[list[str]]:
+    """Rows or alignments, in runs that are low enough for one display."""
+    batches: list[list[str]] = []
+    filled = _TALLEST
+    for block in blocks:
+        tall = sum(height(row) for row in block.split("\\\\\n")) + 0.4
+        if filled + tall > _TALLEST:
+            batches.append([])
+            filled = 0
+        batches[-1].append(block)
+        filled += tall
+    return batches
+
+
+def _gathered(blocks: Sequence[str]) -> str:
+    return blocks[0] if len(blocks) == 1 else "\\begin{gathered}\n" + " \\\\[1ex]\n".join(blocks) + "\n\\end{gathered}"
 
 
 def _parts(math: Any, pen: Pen, whole: bool = True) -> Iterator[tuple[sp.Expr, Pen]]:
@@ -155,7 +177,7 @@ def _fitted(math: Math, pen: Pen, room: float, letters: Iterator[str]) -> tuple[
             name = Observed(letter) if writer.subscript and observed_in(part) else sp.Symbol(letter)
             math = _replaced(math, part, name)
             rows, inner = _fitted(chain(name, "=", part), writer, room, letters)
-            definitions += [Display(_aligned(rows[i : i + _ROWS]), True) for i in range(0, len(rows), _ROWS)] + inner
+            definitions += [Display(_aligned(batch), True) for batch in _batches(rows)] + inner
     return ["&" + whole], definitions
 
 
@@ -165,25 +187,20 @@ def displays(maths: Sequence[Math], pen: Pen, room: float) -> list[Display]:
     strings = [pen(math) for math in maths]
     used = set(re.findall(r"[A-Z]", "".join(strings))) | pen.board.taken
     letters = (letter for letter in _NAMES if letter not in used)
-    all_fit, widest = width(r",\qquad ".join(strings)) <= room, max(map(width, strings), default=0)
-    blocks: list[tuple[str, int]] = []
+    # A few long equations that need more than one line get a line each.
+    stacked = len(maths) <= 4 and width(_APART.join(strings)) > room and max(map(width, strings)) > room / 3
+    blocks: list[str] = []
     definitions: list[Display] = []
     for math, string in zip(maths, strings, strict=True):
         rows, more = (["&" + string], []) if width(string) <= room else _fitted(math, pen, room, letters)
         definitions += more
-        if blocks and len(rows) == blocks[-1][1] == 1:
-            joined = rf"{blocks[-1][0]},\qquad {_aligned(rows)}"
-            # Long equations that need more than one line get a line each.
-            if width(joined) <= room and (all_fit or width(string) < room / 4 or widest < room / 3):
-                blocks[-1] = joined, 1
-                continue
-        if blocks:
-            blocks[-1] = ended(blocks[-1][0], ","), blocks[-1][1]
-        blocks += [(_aligned(rows[i : i + _ROWS]), len(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)]
-    heights = (rows + latex.count(r"\\ ") for latex, rows in blocks)
-    if len(blocks) > 1 and sum(heights) <= _ROWS:
-        blocks = [("\\begin{gathered}\n" + " \\\\[1ex]\n".join(latex for latex, _ in blocks) + "\n\\end{gathered}", 0)]
-    return [Display(latex) for latex, _ in blocks] + definitions
+        first, *others = map(_aligned, _batches(rows))
+        joins = blocks and not others and "\n" not in blocks[-1] + first and width(blocks[-1] + _APART + first) <= room
+        if joins and (not stacked or width(first) < room / 4):
+            blocks[-1] += _APART + first
+        else:
+            blocks[-1:] = [*(ended(last, ",") for last in blocks[-1:]), first, *others]
+    return [Display(_gathered(batch)) for batch in _batches(blocks)] + definitions
 
 
 def ended(latex: str, mark: str) -> str:

@@ -24,7 +24,7 @@ from symstat.core.printing.tables import (
     table_markdown,
     table_text,
 )
-from symstat.core.printing.width import width
+from symstat.core.printing.width import height, width
 from symstat.core.step import Step
 
 Inline = Callable[["Math | str", Board, bool], str]
@@ -141,6 +141,14 @@ def steps_text(steps: Sequence[Step], board: Board = PLAIN) -> str:
     return "\n".join(lines)
 
 
+def _shrunk(latex: str, page: Page) -> str:
+    """The last resort, for a large matrix or anything else that cannot be broken."""
+    box = rf"$\displaystyle {latex}$"
+    if height(latex) > 1.4 * page.rows:
+        return rf"\fitline{{\resizebox*{{!}}{{0.6\textheight}}{{{box}}}}}"
+    return rf"\fitline{{{box}}}" if width(latex) > page.width + 2 * latex.count(r"\begin") else latex
+
+
 def steps_latex(steps: Sequence[Step], board: Board = PLAIN, page: Page = ANY_PAGE) -> str:
     lines = []
     for step, mark in punctuated(steps):
@@ -148,8 +156,7 @@ def steps_latex(steps: Sequence[Step], board: Board = PLAIN, page: Page = ANY_PA
         gap = "\n" if page.airy and is_new_thought and len(step.sentence) > 12 else ""
         lines.append(gap + sentence(step, board, inline_latex))
         for word, latex in _displayed(step, mark, board, page.width):
-            too_wide = page.shrinks and width(latex) > page.width + 2 * latex.count(r"\begin")
-            lines += [word, rf"\[ \fitline{{$\displaystyle {latex}$}} \]" if too_wide else rf"\[ {latex} \]"]
+            lines += [word, rf"\[ {_shrunk(latex, page) if page.shrinks else latex} \]"]
         for table in _tables(step):
             for i in range(0, len(table.rows) or 1, page.rows):
                 tabular = table_latex(Table(table.header, table.rows[i : i + page.rows]), board, step.random)

@@ -1,4 +1,4 @@
-"""How wide TeX will set a formula, in ems. The estimate errs on the wide side."""
+"""How large TeX will set a formula, in ems. The estimates err on the large side."""
 
 import re
 from collections.abc import Iterator
@@ -72,3 +72,14 @@ def _grid(tokens: Iterator[str]) -> float:
 @lru_cache(maxsize=1024)
 def width(latex: str) -> float:
     return _run(iter(_TOKEN.findall(latex)))[0]
+
+
+def height(latex: str) -> float:
+    """Of one row of a display, roughly."""
+    if r"\underbrace" in latex or (latex.count(r"\sum") > 1 and r"\frac" in latex):
+        row = 3.8
+    else:
+        row = 3.3 if re.search(r"\\(sum|prod)", latex) else 2.7 if re.search(r"\\(d?frac|int|binom)", latex) else 1.5
+    grids = re.findall(r"\\begin\{(?:pmatrix|cases|array)\}.*?\\end", latex)
+    tallest = max(((1 + grid.count("\\\\")) * (2.9 if "frac" in grid else 1.4) for grid in grids), default=0)
+    return max(row, tallest)
