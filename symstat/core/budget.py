@@ -6,10 +6,11 @@ in any thread, in a forked process and on Windows.
 
 import ctypes
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
@@ -20,7 +21,7 @@ from symstat.core.errors import SymstatError
 
 T = TypeVar("T")
 _REPEAT = 0.05  # raise again this often, in case a library's bare `except` ate the last one
-_seconds: ContextVar[float] = ContextVar("seconds", default=float(os.environ.get("SYMSTAT_BUDGET", 5)))
+_seconds: ContextVar[float | None] = ContextVar("seconds", default=None)
 
 
 class OutOfTime(BaseException):
@@ -31,6 +32,7 @@ class OutOfTime(BaseException):
 class _Limit:
     thread: int
     deadline: float
+    active: bool = True
 
 
 class _Watchdog:
@@ -60,12 +62,25 @@ class _Watchdog:
         while True:
             time.sleep(_REPEAT)
             with self.lock:
+                self.limits = [limit for limit in self.limits if limit.active]
                 if not self.limits:
                     self.running = False
                     return
                 now = time.monotonic()
                 for thread in {limit.thread for limit in self.limits if now >= limit.deadline}:
-                    _interrupt(thread, ctypes.py_object(OutOfTime))
+                    if not _is_importing(thread):
+                        _interrupt(thread, ctypes.py_object(OutOfTime))
+
+
+def _is_importing(thread: int) -> bool:
+    """Whether its timed work is inside an import: a library that is stopped there stays broken for good."""
+    frame, importing = sys._current_frames().get(thread), False
+    while frame is not None:
+        if frame.f_code is attempt.__code__:
+            return importing
+        importing = importing or frame.f_code.co_name == "_find_and_load"
+        frame = frame.f_back
+    return False
 
 
 def _interrupt(thread: int, exception: ctypes.py_object | None) -> None:
@@ -80,9 +95,7 @@ if hasattr(os, "register_at_fork"):
 @contextmanager
 def budget(seconds: float) -> Iterator[None]:
     """Give each derivation inside the block this many seconds."""
-    if not seconds > 0:
-        raise SymstatError(f"a budget is a positive number of seconds, not {seconds}")
-    token = _seconds.set(seconds)
+    token = _seconds.set(_positive(seconds))
     try:
         yield
     finally:
@@ -91,12 +104,22 @@ def budget(seconds: float) -> Iterator[None]:
 
 def allowed() -> float:
     """The seconds that one derivation may take."""
-    return _seconds.get()
+    return _seconds.get() or _positive(os.environ.get("SYMSTAT_BUDGET", 5))
+
+
+def _positive(seconds: float | str) -> float:
+    with suppress(TypeError, ValueError):
+        if float(seconds) > 0:
+            return float(seconds)
+    raise SymstatError(f"a budget is a positive number of seconds, not {seconds!r}")
 
 
 def _enclosing_deadline() -> float:
     me = threading.get_ident()
-    return min((limit.deadline for limit in _watchdog.limits if limit.thread == me), default=float("inf"))
+    return min(
+        (limit.deadline for limit in tuple(_watchdog.limits) if limit.thread == me and limit.active),
+        default=float("inf"),
+    )
 
 
 def attempt(work: Callable[[], T], share: float = 1.0) -> T | None:
@@ -112,10 +135,19 @@ def attempt(work: Callable[[], T], share: float = 1.0) -> T | None:
             _watchdog.watch(limit)
             return work()
         finally:
+            limit.active = False  # unlike a call, an assignment cannot itself be interrupted
             _watchdog.release(limit)
     except OutOfTime:
         _watchdog.release(limit)
         mpmath.mp.prec = precision
+        _forget_unfinished_integrals()
         if time.monotonic() >= outer:
             raise
         return None
+
+
+def _forget_unfinished_integrals() -> None:
+    """SymPy's by-hand integrator marks what it is working on, and gives up on anything that it finds marked."""
+    integrator = sys.modules.get("sympy.integrals.manualintegrate")
+    for name in ("_integral_cache", "_parts_u_cache"):
+        getattr(integrator, name, {}).clear()

@@ -24,7 +24,7 @@ def add_up(terms: Terms, low: np.ndarray, high: np.ndarray, step: float, alone: 
 
 
 def _one_way(terms: Terms, start: np.ndarray, steps: np.ndarray, step: float, alone: bool) -> Scaled:
-    last = np.floor(steps + 1e-9)
+    last = np.where(start == np.inf, -1.0, np.floor(steps + 1e-9))
     total = nothing(len(start))
     total.sum[np.isnan(last)] = np.nan
     row = np.flatnonzero(last >= 0)

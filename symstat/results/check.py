@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from symstat.results.trials import Trial, trials
 from symstat.results.verdict import Verdict
 from symstat.results.views import board_of, statement
 
-_ENOUGH, _FEWEST, _TRIES = 24, 4, 160
+_ENOUGH, _FEWEST = 24, 4
 _ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -91,7 +90,7 @@ def _bound(d: Derivation, formula: sp.Expr) -> sp.Expr:
 def _comparisons(d: Derivation, places: list[int] | None, formulas: list[sp.Expr]) -> Iterator[tuple[Trial, Any, Any]]:
     by_cases = any(formula.has(sp.Piecewise, st.Indicator) for formula in formulas)
     everything = [*formulas, *expressions((d.value if d.solver is None else None, d.conditions))]
-    for trial in islice(trials(d.inputs, everything, on_support=not by_cases), _TRIES):
+    for trial in trials(d.inputs, everything, on_support=not by_cases):
         try:
             if not d.numeric.holds(trial.values, trial.sample):
                 continue

@@ -38,15 +38,12 @@ def same_information(d: Derivation, claim: list[sp.Expr]) -> Verdict:
                 first, second = (_written(columns) for columns in pair)
                 step = say("Wrong. On {first} and on {second}, " + why, first=first, second=second)
                 return Verdict(False, (step, correct), {s.name: [pair[0][s], pair[1][s]] for s in pair[0]})
-    for trial in tried[3:] if not model.discrete else ():
-        assert trial.sample is not None
-        ours, theirs = (_slopes(model, statistic, trial) for statistic in (result, claim))
-        both = _rank(np.vstack([ours, theirs]))
-        if not _rank(ours) == _rank(theirs) == both:
-            columns = {s: c.tolist() for s, c in trial.sample.columns.items()}
-            why = _LOSES if _rank(theirs) < both else _KEEPS
-            step = say("Wrong. On {first} and on some samples close to it, " + why, first=_written(columns))
-            return Verdict(False, (step, correct), {s.name: c for s, c in columns.items()})
+    # Rounding can spoil the slopes at one sample, so a refutation takes two.
+    faults = [_local_fault(model, result, claim, trial) for trial in tried[2::3] if not model.discrete]
+    if faults and all(faults) and (sample := tried[2].sample):
+        columns = {s: c.tolist() for s, c in sample.columns.items()}
+        step = say(f"Wrong. On {{first}} and on some samples close to it, {faults[0]}", first=_written(columns))
+        return Verdict(False, (step, correct), {s.name: c for s, c in columns.items()})
     return Verdict(True, (say("Right: on all the samples tried, it is a one-to-one function of the result."),))
 
 
@@ -93,11 +90,18 @@ def _ties(values: np.ndarray) -> np.ndarray:
     return ties
 
 
+def _local_fault(model: Declaration, result: list[sp.Basic], claim: list[sp.Expr], trial: Trial) -> str | None:
+    """Statistics that tell the same samples apart have gradients that span the same space."""
+    ours, theirs = _slopes(model, result, trial), _slopes(model, claim, trial)
+    both = _rank(np.vstack([ours, theirs]))
+    return _LOSES if _rank(theirs) < both else _KEEPS if _rank(ours) < both else None
+
+
 def _slopes(model: Declaration, statistic: list[sp.Basic], trial: Trial) -> np.ndarray:
     """The gradient of each part of the statistic in the observations, scaled to length 1."""
     assert trial.sample is not None
     data = np.array([trial.sample.columns[v] for v in model.variables])
-    moves = (1e-6 * np.eye(data.size).reshape(-1, *data.shape)) * np.maximum(abs(data), 1e-3)
+    moves = (1e-6 * np.eye(data.size).reshape(-1, *data.shape)) * np.where(data == 0, 1.0, abs(data))
     moved = dict(zip(model.variables, np.moveaxis(np.concatenate([data + moves, data - moves]), 1, 0), strict=True))
     up, down = np.split(_values(model, statistic, trial, Sample({**trial.sample.columns, **moved})), 2)
     with np.errstate(all="ignore"):

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Chain, Math, chain, equal, hat
+from symstat.core.notation import Chain, Math, chain, equal
 from symstat.core.printing import text
 from symstat.core.statistics import OrderStatistics, SampleStatistic
 from symstat.core.step import Step, say
@@ -88,7 +88,7 @@ def _mapped(value: Any, change: Any) -> Any:
 
 def _shaped(d: Derivation, solved: np.ndarray) -> Any:
     """A solver's numbers, laid out as the value is."""
-    numbers = [sp.Float(v) for v in solved.ravel().tolist()]
+    numbers = list(map(as_number, solved.ravel()))
     value = {key: d.value[key] for key in d.numeric.keys} or d.value
     if len(expressions(value)) != len(numbers):
         return numbers[0] if len(numbers) == 1 else tuple(numbers)
@@ -109,7 +109,7 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
     # The steps of a CDF speak of x on one stretch of the support, where this x need not be.
     variables = {v.name for v in d.inputs.declaration.variables} if d.inputs.declaration else set()
     numbers = {s: v for s, v in put.numbers.items() if s.name not in variables}
-    conclusion = _conclusion(d, example.value)
+    conclusion = statement(replace(d, value=example.value)) if d.status != "nonexistent" else ()
     for step in d.steps:
         into = Substitution(numbers, put.sample if step.result or not step.random else None)
         if step.result and conclusion and d.solver is None:
@@ -119,23 +119,6 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
     if conclusion:
         sentence = "Solved numerically," if d.solver and not example.solver else "With these values,"
         yield say(sentence, *map(_with_decimal, conclusion), result=True)
-
-
-def _conclusion(d: Derivation, value: Any) -> tuple[Math, ...]:
-    """The boxed result, with the value in place of its formula."""
-    boxed = statement(d) if d.status != "nonexistent" else ()
-    if not boxed:
-        return ()
-    worked = {} if d.solver else dict(zip(expressions(d.value), expressions(value), strict=False))
-    lines = [line for line in boxed if isinstance(line, Chain) and isinstance(line.terms[-1], sp.Expr)]
-    if worked and {line.terms[-1] for line in lines} == worked.keys():
-        return tuple(Chain((*line.terms[:-1], worked[line.terms[-1]]), line.relations) for line in lines)
-    if isinstance(value, dict):
-        estimates = d.inputs.data and all(isinstance(v, sp.Expr) for v in value.values())
-        return tuple(
-            chain(hat(k) if estimates else k, "in" if isinstance(v, tuple) else "=", v) for k, v in value.items()
-        )
-    return (value if d.label is None else equal(d.label, value),)
 
 
 def _terms(math: Any) -> list[sp.Basic]:

@@ -55,7 +55,7 @@ class Substitution:
             short = all(max(abs(r.p), r.q) < 10**7 for r in exact.atoms(sp.Rational))
             if short and not exact.has(sp.Float) and same_number(value, exact):
                 return exact
-        return sp.Float(float(value))
+        return as_number(value) if abs(value) < 1e7 else sp.Float(float(value))
 
     def symbolically(self, e: sp.Basic) -> sp.Basic:
         replacements = self._replacements(e)

@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Point, Range
+from symstat.core.errors import SymstatError
 from symstat.core.statistics import SampleStatistic
 from symstat.core.symbols import Observed
 from symstat.numerics.data import Sample
@@ -20,6 +20,7 @@ from symstat.numerics.membership import in_range, in_support
 from symstat.numerics.sampling import draw
 from symstat.results.inputs import Inputs
 
+_TURNS = 160
 _STRETCHES = (1, 1, 1, 0.1, 5, 1, 25, 0.02)  # the first trials are the homely ones, since they become the examples
 
 
@@ -30,26 +31,33 @@ class Trial:
 
 
 def trials(inputs: Inputs, formulas: list[sp.Basic], on_support: bool = True) -> Iterator[Trial]:
-    """Endless trials. The argument of a CDF is drawn from the law itself, and otherwise half the time from anywhere."""
-    model, rng, generator = inputs.declaration, random.Random(0), np.random.default_rng(0)
+    """The argument of a CDF is drawn from the law itself or, without `on_support`, half the time from anywhere."""
     domain = inputs.domain.covering(*inputs.symbols, *formulas)
     statistics = [s for e in formulas for s in e.atoms(SampleStatistic)]
-    for turn in count():
-        point: Point = {}
-        for r in domain:
-            point[r.symbol] = _drawn(r, point, rng, _STRETCHES[turn % len(_STRETCHES)], turn)
+    observed = sorted({x for s in statistics for x in s.atoms(Observed)}, key=str)
+    for turn in range(_TURNS):
+        try:
+            trial = _trial(inputs, domain, observed, turn, on_support or turn % 2 == 1)
+        except SymstatError:  # the law is too extreme to draw from
+            continue
+        yield trial
+
+
+def _trial(inputs: Inputs, domain: Domain, observed: list[Observed], turn: int, on_support: bool) -> Trial:
+    model, rng, sample = inputs.declaration, random.Random(turn), None
+    point: Point = {}
+    for r in domain:
+        point[r.symbol] = _drawn(r, point, rng, _STRETCHES[turn % len(_STRETCHES)], turn)
+    if observed or inputs.data:
         size = model.size if model else inputs.names.get("n", sp.Integer(5))
-        if size.is_Symbol and (statistics or inputs.data):
+        if size.is_Symbol:
             point[size] = float(3 + turn % 6)
-        sample = None
-        if statistics or inputs.data:
-            observed = sorted({x for s in statistics for x in s.atoms(Observed)}, key=str)
-            sample = _sample(model, observed, domain, point, int(point.get(size, size)), rng, generator)
-            point = {s: v for s, v in point.items() if s not in sample.columns}
-        if model and (on_support or turn % 2):
-            for x in (s for s in inputs.symbols if s.name == model.x.name):
-                point[x] = float(_sample(model, [], domain, point, 1, rng, generator).columns[model.x][0])
-        yield Trial({s: np.asarray(v) for s, v in point.items()}, sample)
+        sample = _sample(model, observed, domain, point, int(point.get(size, size)), rng)
+        point = {s: v for s, v in point.items() if s not in sample.columns}
+    if model and on_support:
+        for x in (s for s in inputs.symbols if s.name == model.x.name):
+            point[x] = float(_sample(model, [], domain, point, 1, rng).columns[model.x][0])
+    return Trial({s: np.asarray(v) for s, v in point.items()}, sample)
 
 
 def _drawn(r: Range, point: Point, rng: random.Random, stretch: float, turn: int) -> float:
@@ -72,13 +80,13 @@ def _sample(
     point: Point,
     size: int,
     rng: random.Random,
-    generator: np.random.Generator,
 ) -> Sample:
     fixed = model.covariates if model else observed
     design = {z: np.array([_drawn(domain[z], point, rng, 1, 1) for _ in range(size)]) for z in fixed}
+    design |= {z: np.array([point[z]]) for z in fixed if size == 1 and z in point}
     if model is None:
         return Sample(design)
-    columns = design | {**draw(model, {**point, **design}, (size,), generator).columns}
+    columns = design | {**draw(model, {**point, **design}, (size,), np.random.default_rng(rng.getrandbits(32))).columns}
     if model.discrete:
         return Sample(columns)
     rounded = {s: np.array([float(f"{v:.3g}") for v in column]) for s, column in columns.items()}
