@@ -104,7 +104,8 @@ def _equations(
         except ParseError as error:
             first = {j: name for name, j in reversed(list(spellings.items())) if j is not None}
             shown = ", ".join(first[j] for j in range(min(count, 20)))
-            raise ParseError(f"{error}\nThe coefficients are {shown}{', ...' * (count > 20)}") from None
+            problem = re.sub(r"\. The declared names are .*", "", str(error))
+            raise ParseError(f"{problem}\nThe coefficients are {shown}{', ...' * (count > 20)}") from None
         for left, right in zip(sides, sides[1:] or [0], strict=False):
             difference = left - right
             weights = {j: difference.diff(unknown) for j, unknown in unknowns.items()}

@@ -1,6 +1,7 @@
 """Which columns of the design matrix each term of a formula has: R's treatment coding."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -68,8 +69,10 @@ def code_terms(formula: Formula, levels: Levels) -> tuple[CodedTerm, ...]:
 def spellings(names: Sequence[str], first: int, levels: Levels) -> dict[str, int | None]:
     """What a contrast may call each coefficient: its term, beta1 or b1. A reference level has no position."""
     found: dict[str, int | None] = {name: j for j, name in enumerate(names)}
+    # Beside a column b2, b1 would be taken for another column.
+    letters = [stem for stem in ("beta", "b") if not any(re.fullmatch(rf"{stem}_?\d+", name) for name in names)]
     for j, name in enumerate(names):
-        for other in (f"beta{j + first}", f"b{j + first}", name.replace(" ", "")):
+        for other in (*(f"{stem}{j + first}" for stem in letters), name.replace(" ", "")):
             found.setdefault(other, j)
     for factor, (reference, second, *_) in levels.items():
         if f"{factor.label}[{second}]" in found:
