@@ -150,8 +150,7 @@ class _Precise:
         if e.is_Add:
             return self._add(list(map(self, e.args)))
         if e.is_Mul:
-            off = any(isinstance(factor, st.Indicator) and not self(factor) for factor in e.args)
-            return mp.zero if off else mp.fprod(map(self, e.args))
+            return self._multiply(e.args)
         if e.is_Pow:
             return mp.power(self(e.base), self._capped(self(e.exp)))
         if e.is_Rational:
@@ -194,6 +193,16 @@ class _Precise:
         if any(terms) and self.mp.isfinite(total):
             top.cancelled = max(top.cancelled, float(max(map(self.mp.mag, terms)) - self.mp.mag(total)))
         return total
+
+    def _multiply(self, factors: tuple[sp.Expr, ...]) -> Any:
+        """An indicator switches off anything, and 0 log 0 is 0."""
+        if any(isinstance(f, st.Indicator) and not self(f) for f in factors):
+            return self.mp.zero
+        infinite = [f for f in factors if self.mp.isinf(self(f))]
+        only_logs = infinite and all(isinstance(f, sp.log | sp.Add) and f.has(sp.log) for f in infinite)
+        if only_logs and any(self(f) == 0 and f.has(st.SampleStatistic) and not f.has(sp.log) for f in factors):
+            return self.mp.zero
+        return self.mp.fprod(map(self, factors))
 
     def _capped(self, exponent: Any) -> Any:
         """mpmath would try to write out the exponent of exp(exp(10^9))."""

@@ -78,6 +78,9 @@ class Source:
         if switches := [f.condition for f in factors if isinstance(f, st.Indicator) and len(factors) > 1]:
             others = number * sp.Mul(*(f for f in factors if not isinstance(f, st.Indicator)))
             return f"np.where({self(sp.And(*switches))}, {self(others)}, 0.0)", _ATOM
+        logs = [f for f in factors if isinstance(f, sp.log) and f.has(st.SampleStatistic)]
+        if len(logs) == 1 and (weight := e / logs[0]).has(st.SampleStatistic) and not weight.has(sp.log):
+            return f"special.xlogy({self.listed([weight, logs[0].args[0]])})", _ATOM  # 0 log 0 is 0
         above, below = [self(abs(number.p))] * (abs(number.p) != 1), [self(number.q)] * (number.q != 1)
         ratio, factors = self._gamma_ratio(factors)
         for f in factors:

@@ -62,7 +62,7 @@ def _trial(inputs: Inputs, domain: Domain, observed: list[Observed], turn: int, 
 
 def _drawn(r: Range, point: Point, rng: random.Random, stretch: float, turn: int) -> float:
     """The range's own test value, moved towards or away from an end, and rounded to read well."""
-    value = r.draw(point, rng, round_number=turn % 4 == 0)
+    value = r.draw(point, rng, round_number=turn % 4 == 0, side=rng.choice((1, -1)))
     low, high = (float(evaluate(end, point)) for end in (r.low, r.high))
     ends = [end for end in (low, high) if math.isfinite(end)]
     if rng.random() < 0.7 and (len(ends) < 2 or stretch < 1):

@@ -138,6 +138,11 @@ def test_the_log_of_a_long_product_does_not_underflow():
     assert got == pytest.approx(stats.expon.logpdf(data, scale=0.5).sum())
 
 
+def test_a_count_of_zero_times_its_logarithm_is_zero():
+    mean = st.SampleMean(x)
+    assert accurate(mean * log(mean / a) - mean + a, {a: 1.5}, Sample({x: np.zeros(3)})) == 1.5
+
+
 def test_long_arrays_are_right_in_both_tails():
     z = np.linspace(-30, 30, 40001)
     np.testing.assert_allclose(accurate(HALF + erf(t / sqrt(2)) / 2, {t: z}), stats.norm.cdf(z), rtol=1e-10)

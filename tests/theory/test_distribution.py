@@ -34,10 +34,7 @@ def test_against_scipy_on_the_whole_line(name):
     np.testing.assert_allclose(m.quantile().numeric(*values, u=LEVELS), law.ppf(LEVELS), rtol=1e-8, atol=1e-12)
     assert m.entropy().numeric(*values) == pytest.approx(law.entropy())
     x = LINE[(law.sf(LINE) > 0) & (LINE != 0) & np.isfinite(LINE)]
-    if m.declaration.discrete:
-        expected = law.pmf(x) / (law.sf(x) + law.pmf(x))
-    else:
-        expected = law.pdf(x) / law.sf(x)
+    expected = law.pmf(x) / (law.sf(x) + law.pmf(x)) if m.declaration.discrete else law.pdf(x) / law.sf(x)
     np.testing.assert_allclose(m.hazard().numeric(*values, x=x), expected, rtol=1e-9)
 
 
