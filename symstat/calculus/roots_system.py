@@ -7,6 +7,7 @@ from itertools import islice
 import sympy as sp
 
 from symstat.calculus.roots import solve_for
+from symstat.calculus.tidy import tidy
 from symstat.core.domain import Domain
 
 
@@ -40,7 +41,14 @@ def eliminate(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domai
 
     If the system cannot be solved in full there is one branch, which goes as far as unique solutions allow.
     """
-    return _eliminate(tuple(enumerate(equations)), tuple(unknowns), domain)
+    branches = _eliminate(tuple(enumerate(equations)), tuple(unknowns), domain)
+    if len(equations) == 2 and any(branch.left for branch in branches):
+        # Dividing g = a by h = b may cancel what stood in the way.
+        (a, g), (b, h) = (e.as_independent(*unknowns, as_Add=True) for e in equations)
+        if a != 0 and b != 0:
+            divided = _eliminate(((0, tidy(g / h, domain) - a / b), (1, equations[1])), tuple(unknowns), domain)
+            return branches if any(branch.left for branch in divided) else divided
+    return branches
 
 
 def _eliminate(

@@ -1,6 +1,7 @@
 """Sample means as atoms: taking them, naming them for the algebra, and writing them as on the board."""
 
 from collections.abc import Set
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -72,9 +73,10 @@ class Atoms:
         if isinstance(statistic, SampleSum) or not (term.is_Symbol or isinstance(term, Indicator)):
             return r
         own = domain[term] if term.is_Symbol else Range(r.symbol, sp.S.Zero, sp.S.One, True, True)
-        for end in (own.low, own.high):
-            if end in self.model.params:
-                own = own.substitute({end: domain[end].low if end == own.low else domain[end].high})
+        if own.low in self.model.params:
+            own = replace(own, low=domain[own.low].low, low_closed=own.low_closed and domain[own.low].low_closed)
+        if own.high in self.model.params:
+            own = replace(own, high=domain[own.high].high, high_closed=own.high_closed and domain[own.high].high_closed)
         fixed = set(self.model.known)
         low = (own.low, own.low_closed) if own.low.free_symbols <= fixed else (r.low, r.low_closed)
         high = (own.high, own.high_closed) if own.high.free_symbols <= fixed else (r.high, r.high_closed)

@@ -24,8 +24,11 @@ def revealed(model: Declaration) -> sp.Expr | None:
     x, domain = model.x, support_domain(model)
     centres = (sp.S.Zero, (domain[x].low + domain[x].high) / 2, *model.known)
     for centre in (c for c in centres if c.is_finite and not c.free_symbols & params):
-        if not sign(x - centre, domain) and _is_symmetric(model, centre):
+        if not sign(x - centre, domain) and _is_symmetric(model, 2 * centre - x):
             return abs(x - centre)
+    for centre in (sp.S.One, *model.known) if x.is_nonnegative else ():
+        if centre.is_positive and not sign(x - centre, domain) and _is_symmetric(model, centre**2 / x):
+            return abs(sp.log(x / centre))
     if len(entries) == 1 and not sign(entries[0].diff(x), domain):
         base, exponent = entries[0].as_base_exp()
         return abs(base) if exponent.is_even else entries[0]
@@ -44,11 +47,11 @@ def _entries(e: sp.Basic, params: set[sp.Symbol]) -> list[sp.Expr]:
     return [u for arg in e.args for u in _entries(arg, params)]
 
 
-def _is_symmetric(model: Declaration, centre: sp.Expr) -> bool:
+def _is_symmetric(model: Declaration, mirror: sp.Expr) -> bool:
     """Whether x and its mirror image have the same likelihood ratio between any two parameter values."""
     bed = trials(model)
     point = bed.observations
-    mirrored = point | {model.x: 2 * evaluate(centre, point) - point[model.x]}
+    mirrored = point | {model.x: evaluate(mirror, point)}
     here, there = direct_log_densities(model, point), direct_log_densities(model, mirrored)
     kernel = decompose(model).kernel
     with np.errstate(invalid="ignore"):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.roots_system import eliminate
 from symstat.calculus.signs import is_positive, sign
@@ -125,15 +126,13 @@ def _expanded_statistic(model: Declaration, statistic: st.SampleStatistic) -> sp
         term = term.xreplace(inner).replace(sp.log, lambda argument: log_of(argument, domain))
         total = over_sample(sp.expand(term, log=False), model.size).xreplace({d: s for s, d in inner.items()})
         return total / model.size if isinstance(statistic, st.SampleMean) else total
-    if (
-        isinstance(statistic, st.SampleMin | st.SampleMax)
-        and st.observed_in(term) == {model.x}
-        and not statistics_in(term)
-    ):
-        if direction := sign(term.diff(model.x), domain):
-            greatest = isinstance(statistic, st.SampleMax) == (direction == 1)
-            return term.subs(model.x, (st.SampleMax if greatest else st.SampleMin)(model.x))
-    return statistic
+    if not isinstance(statistic, st.SampleMin | st.SampleMax) or statistics_in(term):
+        return statistic
+    if st.observed_in(term) == {model.x} and (direction := sign(derivative(term, model.x), domain)):
+        greatest = isinstance(statistic, st.SampleMax) == (direction == 1)
+        return term.subs(model.x, (st.SampleMax if greatest else st.SampleMin)(model.x))
+    is_square = term.is_Pow and term.exp.is_even and term.exp.is_positive
+    return statistic.func(abs(term.base)) ** term.exp if is_square else statistic
 
 
 def _by_both_extremes(e: sp.Expr) -> sp.Expr:

@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.asymptotics import limit
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import split_logs
 from symstat.calculus.signs import sign
+from symstat.calculus.terms import Span
 from symstat.calculus.tidy import size, tidy
+from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, chain, equal, hat, partial
+from symstat.core.statistics import as_sums
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size, statistics_in
 from symstat.likelihood.decomposition import decompose, log_likelihood
@@ -129,7 +133,7 @@ class Maximiser:
 def _closed(search: Search) -> Derivation:
     model = search.model
     estimates = {p: search.solved[p] for p in model.params}
-    value = {p: for_size(e, model) for p, e in estimates.items()}
+    value = {p: for_size(_in_totals(e, search), model) for p, e in estimates.items()}
     conditions = tuple(for_size(c, model) for c in conditions_for(model, estimates))
     remarks = tuple(remark for stage in search.stages for remark in stage.remarks)
 
@@ -137,7 +141,7 @@ def _closed(search: Search) -> Derivation:
         yield from stage_steps(search)
         yield say(
             "The maximum likelihood estimator is therefore",
-            *(equal(hat(p), for_size(search.with_hats(e, p), model)) for p, e in estimates.items()),
+            *(equal(hat(p), search.with_hats(e, p)) for p, e in value.items()),
             result=True,
             random=True,
         )
@@ -146,6 +150,15 @@ def _closed(search: Search) -> Derivation:
     return Derivation(
         TITLE, "closed", value, argument, of_sample(model), conditions, remarks, label, objective=objective
     )
+
+
+def _in_totals(estimate: sp.Expr, search: Search) -> sp.Expr:
+    """A ratio of a count to a mean is plainer as a ratio of totals: events over time at risk."""
+    n = search.model.size
+    if not (search.model.covariates and n.is_Symbol and estimate.is_Mul):
+        return estimate
+    totals = as_sums(estimate, n)
+    return estimate if n in totals.free_symbols else totals
 
 
 def _has_score_equation(search: Search, p: sp.Symbol) -> bool:
@@ -221,6 +234,19 @@ def _common_denominator(e: sp.Expr, params: set[sp.Symbol]) -> sp.Expr:
     return sp.Mul(*(p ** -min(t.as_coeff_exponent(p)[1] for t in terms) for p in params if p.is_positive))
 
 
+def _existence_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
+    """For one equation g(θ) = statistic, the values that g takes."""
+    p, *others = search.remaining
+    r, (left, right) = search.model.domain[p], value[p].args
+    if others or statistics_in(left) or p in right.free_symbols or r.depends_on & set(search.model.params):
+        return
+    span = Span(p, r.low, r.high, search.model.domain)
+    ends = attempt(lambda: [limit(left, span, upper) for upper in (False, True)], 0.2)
+    if ends and None not in ends:
+        sentence = "The left side runs from {a} to {b}, so there is a root whenever the right side lies between them."
+        yield say(sentence, a=ends[0], b=ends[1])
+
+
 def _implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
     model, parts = search.model, decompose(search.model)
     yield from stage_steps(search)
@@ -237,11 +263,8 @@ def _implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iter
     yield say(opening + " to be solved numerically:", *lines, result=True, random=True)
     if parts.full_rank and not parts.ends:
         yield CONCAVE
+        yield from _existence_steps(search, value)
     elif any(ends_of(search, p) for p in search.remaining):
-        yield say(
-            "A root is only a candidate: the maximum is the best of the roots and of the limits that the data set."
-        )
+        yield say("The maximum is the best of its roots and of the limits that the data set.")
     else:
-        yield say(
-            "A root is only a candidate: the maximum is the best of the roots and of the edges of the parameter space."
-        )
+        yield say("The maximum is the highest root, unless the likelihood is higher at an edge of the parameter space.")

@@ -18,7 +18,7 @@ from symstat.likelihood.averages import board_form, for_size, statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
-from symstat.theory.loglik import ELL
+from symstat.theory.loglik import ELL, score_of
 from symstat.theory.mle_edges import data_limits, ends_of
 from symstat.theory.mle_search import Search, Stage
 
@@ -58,12 +58,8 @@ def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
         value = search.clipped(root, lows, highs)
     elif any(limits):
         return None
-    own = search.model.domain[p]
-    safe = (
-        value != root
-        or _stays_inside(search, p, root)
-        and not (lows or highs or own.depends_on & set(search.model.params))
-    )
+    limited = lows or highs or search.model.domain[p].depends_on & set(search.model.params)
+    safe = value != root or (not limited and _stays_inside(search, p, root))
 
     def words() -> Iterator[Step]:
         yield _solution_step(search, p, root, several=len(roots) > 1 or _has_radical(root))
@@ -116,7 +112,7 @@ def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, several: bool) -
     result = equal(
         p if root.free_symbols & set(search.remaining) else hat(p), for_size(search.with_hats(root, p), search.model)
     )
-    earlier = tuple(q for q in search.solved if q in search.kernel.diff(p).free_symbols)
+    earlier = tuple(q for q in search.solved if q in derivative(search.kernel, p).free_symbols)
     subject = "it" if len(search.model.params) == 1 else "the equation for {p}"
     opening = "Put in the value of {q}, and solve " if len(earlier) == 1 else "Put in the values of {q}, and solve "
     ending = ". Only one root can lie in the parameter space:" if several else ":"
@@ -125,10 +121,10 @@ def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, several: bool) -
 
 def _second_order_step(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Expr) -> Step:
     atoms, size = search.atoms, search.model.size
-    curvature = score.diff(p)
+    curvature = derivative(score, p)
     profiled = any(p in e.free_symbols for e in search.solved.values())
-    if not profiled and sign(curvature, atoms.domain) == -1:
-        shown = chain(partial(ELL, p, p), "=", atoms.restored(sp.expand_mul(size * curvature)), "<", 0)
+    if not search.solved and sign(curvature, atoms.domain) == -1:
+        shown = chain(partial(ELL, p, p), "=", for_size(derivative(score_of(search.model, p), p), search.model), "<", 0)
         return say("This is the maximum, because {l} is concave in {p}:", shown, l=ELL, p=p)
     named_root = atoms.named(root)
     at_root = tidy(curvature.xreplace({p: named_root}), atoms.domain) if sp.count_ops(named_root) < 6 else None

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.conditions import needed
 from symstat.calculus.roots_system import Branch, eliminate
 from symstat.core.declaration import Declaration
-from symstat.core.notation import equal, expected, hat
+from symstat.core.notation import Notation, equal, expected, hat
+from symstat.core.statistics import SampleMean
 from symstat.core.step import Step, say, steps_of
 from symstat.likelihood.averages import Atoms, average, board_form, for_size, statistics_in
 from symstat.likelihood.trials import inside, tied_trials, trials
@@ -33,11 +35,11 @@ def mom(model: Declaration) -> Derivation:
         return undecided(
             _TITLE, say("The lowest moments do not determine the parameters: different values share them.")
         )
-    needed = expected(obstacle.power)
+    wanted = expected(obstacle.power)
     if obstacle.total.status == "undecided":
-        return undecided(_TITLE, say("The method needs {m}, which could not be derived.", m=needed))
+        return undecided(_TITLE, say("The method needs {m}, which could not be derived.", m=wanted))
     verdict = say(
-        "The method needs {m}, which does not exist, and so no higher moment does. There is no estimator.", m=needed
+        "The method needs {m}, which does not exist, and so no higher moment does. There is no estimator.", m=wanted
     )
     steps = (*passed, *steps_of(obstacle.total.argument), verdict)
     return Derivation(_TITLE, "nonexistent", None, steps, of_sample(model))
@@ -58,7 +60,7 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
     estimates = {p: board_form(e, atoms) for p, e in _restored(branch, atoms).items()}
     if not _recovers(model, chosen, estimates):
         estimates = _restored(branch, atoms)
-    conditions = tuple(dict.fromkeys(c for moment in chosen for c in moment.total.conditions))
+    conditions = needed([c for moment in chosen for c in moment.total.conditions], model.domain) or ()
     remarks = [say("The moments exist only if {c}.", c=conditions)] if conditions else []
     label = tuple(hat(p, "MOM") for p in model.params)
     left = [(_population_side(chosen[i], estimates, atoms), chosen[i].observed) for i, _ in branch.left]
@@ -135,6 +137,10 @@ def _steps(
     averaged = ", averaging over the covariates" * bool(model.covariates)
     yield say(f"Equate {subject} sample value{'s' * (not one)}{averaged}:", *lines, random=True)
     hats = {p: hat(p, "MOM") for p in model.params}
+    variance = SampleMean((model.x - SampleMean(model.x)) ** 2)
+    if sum(e.count(variance) for e in value.values()) > 1:
+        hats[variance] = Notation(r"\hat m_2", "m̂₂")
+        yield say("Write {m} for the sample's second central moment.", m=equal(hats[variance], variance), random=True)
     results = [
         equal(*(s.xreplace(hats) for s in e.args)) if e.is_Relational else equal(hats[p], e.xreplace(hats))
         for p, e in value.items()
