@@ -1,10 +1,9 @@
 """The bias of the MLE to order 1/n, by the formula of Cox and Snell."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement, islice, product
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,25 +13,28 @@ from symstat.calculus.conditions import needed
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import shortened
 from symstat.calculus.signs import interior
+from symstat.calculus.tidy import size
 from symstat.calculus.total import Total
+from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Point
 from symstat.core.notation import Notation, applied, chain, equal, hat
 from symstat.core.step import Step, say, steps_of
-from symstat.inference.plug_in import FAILED_CHECK, for_want_of, is_missing
+from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
 from symstat.likelihood.decomposition import over_sample
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.quadrature import agrees
 from symstat.results.derivation import Derivation
 from symstat.results.theorem import theorem, undecided
-from symstat.theory.bound import crlb
 from symstat.theory.expectation import numerically, unchecked
-from symstat.theory.information import LOG_F, fisher, information
+from symstat.theory.information import LOG_F, information
 from symstat.theory.regularity import moving_ranges, piece_score, smooth_pieces
 
 TITLE = "First-order bias of the MLE"
-Triple = tuple[int, int, int]
+Triple = tuple[int, ...]
+Cumulants = dict[Triple, Total]
+_BULKY = 80  # operations
 
 _FORMULA = Notation(
     r"\sum_{r,j,l}V_{sr}V_{jl}\left(\tfrac12\kappa_{rjl}+\kappa_{rj,l}\right)", "Σ V_sr V_jl (κ_rjl/2 + κ_rj,l)"
@@ -42,15 +44,12 @@ _FORMULA = Notation(
 @theorem(TITLE)
 def mle_bias(model: Declaration) -> Derivation:
     """A dict from each parameter to the term of order 1/n in the bias of its MLE."""
-    bound = crlb(model, None)
-    if is_missing(bound):
-        cause = bound if information(model).regular else fisher(model)
-        return for_want_of(TITLE, cause, bound.inputs, "So the expansion of Cox and Snell does not apply.")
+    if is_missing(bound := inverse_information(model)):
+        return for_want_of(TITLE, bound, bound.inputs, "So the expansion of Cox and Snell does not apply.")
     if smooth_pieces(model) != model or moving_ranges(model):
         return undecided(TITLE, say("The expansion needs three derivatives, and the parameters move a kink or an end."))
-    count = len(model.params)
-    third = {t: _expected(model, partial(_third, model, t)) for t in combinations_with_replacement(range(count), 3)}
-    weights = {t: _weight(model, t, third) for t in product(range(count), repeat=3) if t[0] <= t[1]}
+    found = attempt(lambda: _expectations(model, search=True), 0.6) if bound.status == "closed" else None
+    third, weights = found or _expectations(model, search=False)
     totals = (*third.values(), *weights.values())
     if failed := next((total for total in totals if total.status in ("nonexistent", "undecided")), None):
         return undecided(TITLE, say("The expansion needs finite third cumulants."), *steps_of(failed.argument))
@@ -62,7 +61,7 @@ def mle_bias(model: Declaration) -> Derivation:
     labels = tuple(applied(r"\operatorname{bias}", "bias", hat(p)) for p in model.params)
 
     def argument() -> Iterator[Step]:
-        yield from (replace(step, result=False) for step in steps_of(information(model).argument))
+        yield from quoted(information(model).argument)
         yield say(
             "Expand the score equations to second order about the true value, and take expectations. With {v} the "
             "inverse of the information in the sample, the bias of estimate {s} is, to order {order},",
@@ -79,12 +78,12 @@ def mle_bias(model: Declaration) -> Derivation:
             log=LOG_F,
         )
         yield from _cumulant_steps(model, third, weights)
-        if closed:
+        if closed and sum(map(size, value.values())) < _BULKY * len(value):
             lines = (chain(label, "approx", bias) for label, bias in zip(labels, value.values(), strict=True))
             yield say("Adding up the terms gives", *lines, result=True)
         else:
-            yield say("What has no closed form is found numerically, and put into the formula.")
-        yield say("The MLE less this, evaluated at the MLE, has a bias of smaller order.")
+            yield say("Put these into the formula, and evaluate it numerically.")
+        yield say("Subtracting this bias, evaluated at the MLE, leaves one of smaller order.")
 
     status = "closed" if closed else "implicit"
     return Derivation(TITLE, status, value, argument, bound.inputs, conditions, label=labels)
@@ -102,24 +101,35 @@ def _mixed(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
     return _second(model, t[0], t[1], piece) * piece_score(model, piece)[t[2]]
 
 
-def _expected(model: Declaration, g: Any) -> Total:
-    found = unchecked(model, g, model.domain)
-    return replace(found, value=shortened(found.value, model.domain)) if found.closed else found
+def _summand(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
+    return _third(model, t, piece) / 2 + _mixed(model, t, piece)
 
 
-def _weight(model: Declaration, t: Triple, third: dict[Any, Total]) -> Total:
-    """κ_rjl/2 + κ_rj,l for one observation. Differentiating a closed information saves the second expectation."""
-    matrix, cube = information(model).matrix, third[tuple(sorted(t))]
+def _expectations(model: Declaration, search: bool) -> tuple[Cumulants, Cumulants]:
+    """κ_rjl, and κ_rjl/2 + κ_rj,l, for one observation. Without `search` they are left as integrals."""
+    indices, matrix = range(len(model.params)), information(model).matrix
     assert matrix is not None
-    if not matrix[t[:2]].has(sp.Integral, sp.Sum):
-        value = -derivative(matrix[t[:2]], model.params[t[2]]) - cube.value / 2
-        return replace(cube, value=shortened(value, model.domain) if cube.closed else value)
-    mixed = _expected(model, partial(_mixed, model, t))
-    worse = cube if mixed.closed else mixed
-    return replace(worse, value=cube.value / 2 + mixed.value, conditions=mixed.conditions)
+
+    def expected(g: Callable[[Declaration, Triple, Piece], sp.Expr], t: Triple) -> Total:
+        found = unchecked(model, lambda piece: g(model, t, piece), model.domain, search)
+        return replace(found, value=shortened(found.value, model.domain)) if found.closed else found
+
+    def weight(t: Triple) -> Total:
+        """Differentiating the information saves a second expectation, if that stays short."""
+        cube = third[tuple(sorted(t))]
+        if cube.closed and not matrix[t[:2]].has(sp.Integral, sp.Sum):
+            value = shortened(-derivative(matrix[t[:2]], model.params[t[2]]) - cube.value / 2, model.domain)
+            if size(value) < _BULKY:
+                return replace(cube, value=value)
+        return expected(_summand, t)
+
+    third = {t: expected(_third, t) for t in combinations_with_replacement(indices, 3)}
+    return third, {t: weight(t) for t in product(indices, repeat=3) if t[0] <= t[1]}
 
 
-def _bias(model: Declaration, v: sp.MatrixBase, weights: dict[Any, sp.Expr], closed: bool) -> dict[sp.Symbol, sp.Expr]:
+def _bias(
+    model: Declaration, v: sp.MatrixBase, weights: dict[Triple, sp.Expr], closed: bool
+) -> dict[sp.Symbol, sp.Expr]:
     def neat(e: sp.Expr) -> sp.Expr:
         return shortened(e, model.domain) if closed else e
 
@@ -157,11 +167,7 @@ def _cumulants(model: Declaration, point: Point) -> tuple[np.ndarray, np.ndarray
     return whole, weights
 
 
-def _summand(model: Declaration, t: Triple, piece: Piece) -> sp.Expr:
-    return _third(model, t, piece) / 2 + _mixed(model, t, piece)
-
-
-def _cumulant_steps(model: Declaration, third: dict[Any, Total], weights: dict[Any, Total]) -> Iterator[Step]:
+def _cumulant_steps(model: Declaration, third: Cumulants, weights: Cumulants) -> Iterator[Step]:
     def kappa(*indices: int, last: int | None = None) -> Notation:
         names = [model.params[i] for i in indices]
         subscript = "".join(f"#{i}" for i in range(len(names))) + ("" if last is None else f",#{len(names)}")

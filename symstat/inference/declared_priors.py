@@ -13,8 +13,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
 from symstat.core.printing import text
 from symstat.core.statistics import SampleStatistic
-from symstat.core.symbols import Squared, unused_name
-from symstat.language.constants import names_of
+from symstat.core.symbols import Squared, names_of, unused_name
 from symstat.language.order import precedes
 from symstat.language.read import read_condition, read_expression, read_ranges
 from symstat.language.subjects import as_texts

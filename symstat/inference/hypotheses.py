@@ -4,10 +4,11 @@ from typing import Any
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
-from symstat.inference.large_sample_tests import LargeSampleTest, likelihood_ratio_test, score_test, wald_test
+from symstat.inference.chi_squared_limit import LargeSampleTest
+from symstat.inference.large_sample_tests import likelihood_ratio_test, score_test, wald_test
 from symstat.inference.levels import read_probability
 from symstat.inference.nulls import read_hypothesis
-from symstat.inference.plug_in import as_a
+from symstat.inference.premises import as_a
 from symstat.results.derivation import Derivation
 
 _LARGE_SAMPLE = {"lr": likelihood_ratio_test, "wald": wald_test, "score": score_test}

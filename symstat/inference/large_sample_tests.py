@@ -1,40 +1,37 @@
 """The likelihood-ratio, Wald and score tests of a null that fixes some parameters, or all."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.conditions import decide
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import inverse, shortened
 from symstat.calculus.terms import symbols_of
-from symstat.core.declaration import Declaration
+from symstat.core.declaration import Declaration, Piece
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Math, Notation, applied, chain, equal, tilde
-from symstat.core.step import Step, say, steps_of
-from symstat.inference.nulls import Hypothesis, Restriction, restrict
+from symstat.core.notation import Math, Notation, applied, equal, tilde
+from symstat.core.step import Step, say
+from symstat.inference.chi_squared_limit import LargeSampleTest, doubts, has_finite_information, limit_steps
+from symstat.inference.nulls import H0, Hypothesis, Restriction, restrict
 from symstat.inference.plug_in import (
-    FAILED_CHECK,
     Point,
     Recipe,
     agrees_on_trials,
     at_regular_point,
+    brief,
     fitted,
-    for_want_of,
     hats,
-    is_missing,
     regular_where,
 )
+from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
 from symstat.inference.statistic_forms import statistic_form
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.likelihood.direct import direct_log_likelihood
-from symstat.likelihood.trials import trials
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -42,37 +39,12 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs, of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.bound import crlb
-from symstat.theory.information import fisher, information
+from symstat.theory.information import information
 from symstat.theory.loglik import likelihood_steps, score_of
 from symstat.theory.mle import mle
-from symstat.theory.named_laws import ChiSquared
-from symstat.theory.tabulated import ChiSquaredTail
 
 RATIO, WALD, SCORE = "Likelihood-ratio test", "Wald test", "Score test"
-H0 = Notation("H_0", "H₀")
 _NO_TEST = "So this test cannot be formed."
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LargeSampleTest(Derivation):
-    """The value is the statistic. `degrees_of_freedom` is that of its χ² limit, or None where no limit is claimed."""
-
-    degrees_of_freedom: int | None = None
-
-    def p_value(self, /, *args: Any, **values: Any) -> Any:
-        """The large-sample p-value. It takes what `numeric` does."""
-        if self.degrees_of_freedom is None:
-            raise SymstatError(f"{self.title} has no chi-squared limit here, and so no p-value: its steps say why")
-        found = ChiSquaredTail._imp_(self.numeric(*args, **values), self.degrees_of_freedom)
-        return found.item() if found.ndim == 0 else found
-
-    def at(self, data: Any = None, /, **values: Any) -> Derivation:
-        example = super().at(data, **values)
-        if self.degrees_of_freedom is None or not example.value.is_number or example.value is sp.nan:
-            return example
-        observed, count = float(evaluate(example.value)), self.degrees_of_freedom
-        tail = equal(ChiSquaredTail(sp.Float(observed), count, evaluate=False), ChiSquaredTail._imp_(observed, count))
-        return replace(example, argument=lambda: (*example.steps, say("The p-value is", tail)))
 
 
 class _Statistic(NamedTuple):
@@ -111,7 +83,7 @@ def likelihood_ratio_test(model: Declaration, null: Hypothesis) -> Derivation:
 @theorem(WALD)
 def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
     restrict(model, null)
-    if is_missing(bound := _bound(model)):
+    if is_missing(bound := inverse_information(model)):
         return for_want_of(WALD, bound, _inputs(model, null), _NO_TEST)
     gaps = sp.ImmutableMatrix([claim.left - claim.right for claim in null.claims])
     slopes = sp.ImmutableMatrix([[derivative(gap, p) for p in model.params] for gap in gaps])
@@ -123,7 +95,7 @@ def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
 
     def steps(value: sp.Expr) -> Iterator[Step]:
         h, v = Notation("h", "h"), Notation("V", "V")
-        yield from _unboxed(steps_of(information(model).argument))
+        yield from quoted(information(model).argument)
         yield say(
             "Under {null} the departure {h} should be near zero. Its large-sample variance {v} comes from the inverse "
             "of the information, at the MLE:",
@@ -134,7 +106,12 @@ def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
             v=v,
         )
         form = h**2 / v if len(gaps) == 1 else Notation(r"h^\top V^{-1}h", "hᵀV⁻¹h")
-        yield say("The Wald statistic is the squared departure in those units:", equal(label, form, value), **_BOXED)
+        yield say(
+            "The Wald statistic is the squared departure in those units:",
+            equal(label, form, *brief(value)),
+            result=True,
+            random=True,
+        )
 
     recipe = partial(_wald_in_numbers, model, gaps, slopes)
     return _finished(WALD, model, null, _Statistic(label, formula, True, False, recipe, steps))
@@ -143,7 +120,7 @@ def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
 @theorem(SCORE)
 def score_test(model: Declaration, null: Hypothesis) -> Derivation:
     under = restrict(model, null)
-    if is_missing(bound := _bound(model)):
+    if is_missing(bound := inverse_information(model)):
         return for_want_of(SCORE, bound, _inputs(model, null), _NO_TEST)
     label, marks = Notation("S", "S"), _null_marks(model, under)
     score = sp.ImmutableMatrix([score_of(model, p) for p in model.params])
@@ -151,21 +128,18 @@ def score_test(model: Declaration, null: Hypothesis) -> Derivation:
 
     def steps(value: sp.Expr) -> Iterator[Step]:
         u, whole = (applied(*name, *marks.values()) for name in (("U", "U"), ("I_n", "Iₙ")))
-        yield from _unboxed(steps_of(information(model).argument))
+        yield from quoted(information(model).argument)
         at_null = _shown(for_size(score, model).xreplace(marks))
         yield say("Under {null} the score should be near zero at the null estimate:", equal(u, at_null), null=H0)
         form = u**2 / whole if len(score) == 1 else Notation(r"U^\top I_n^{-1}U", "UᵀIₙ⁻¹U")
         sentence = "Its variance is the information in the whole sample, so the score statistic is"
-        yield say(sentence, equal(label, form, value), **_BOXED)
+        yield say(sentence, equal(label, form, *brief(value)), result=True, random=True)
 
-    if formula.has(sp.zoo, sp.nan):
+    if formula.has(sp.zoo, sp.nan) or not has_finite_information(model, under):
         why = say("The information is infinite or singular under {null}. " + _NO_TEST, null=H0)
         return LargeSampleTest(SCORE, "nonexistent", None, (why,), _inputs(model, null))
     recipe = partial(_score_in_numbers, model, under, score)
     return _finished(SCORE, model, null, _Statistic(label, formula, False, True, recipe, steps))
-
-
-_BOXED: dict[str, Any] = {"result": True, "random": True}
 
 
 def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Statistic) -> Derivation:
@@ -180,27 +154,29 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
     fits = [(fit, mark) for fit, mark in ((full, hats(model)), (small, _tildes(under))) if fit is not None]
     for fit, _ in fits:
         if is_missing(fit):
-            return for_want_of(title, fit, inputs, _NO_TEST)
+            return for_want_of(title, fit, inputs, "That is under the null. " * (fit is small) + _NO_TEST)
     closed = all(fit.status == "closed" for fit, _ in fits) and not statistic.formula.has(sp.Integral, sp.Sum)
-    value, conditions = statistic.formula, ()
+    value, possible = statistic.formula, _possible(model, under)
+    conditions = possible if title == SCORE else ()
     if closed:
         value = value.xreplace({marks[p]: e for fit, marks in fits for p, e in fit.value.items()})
         value = statistic_form(value, replace(model, known_ranges=under.model.known_ranges))
+        if title == RATIO and possible:
+            value = sp.Piecewise((value, sp.And(*possible)), (sp.oo, True))
         if not agrees_on_trials(model, value, statistic.recipe, {r.symbol: like for r, like in null.constants}):
             return undecided(title, FAILED_CHECK)
-        conditions = tuple(c for fit, _ in fits for c in fit.conditions)
+        conditions += tuple(c for fit, _ in fits for c in fit.conditions)
         if title == WALD and full is not None:
             conditions += regular_where(model, information(model).conditions, full.value)
-        value = _where_possible(model, under, value) if title == RATIO else value
-    doubt = _doubt(model, under)
+    doubt = doubts(model, under)
 
     def argument() -> Iterator[Step]:
         yield say("The null hypothesis is {null}: {claims}.", null=H0, claims=tuple(c.written for c in null.claims))
-        yield from _unboxed(full.steps) if full is not None else likelihood_steps(model)
+        yield from quoted(full.steps) if full is not None else likelihood_steps(model)
         if small is not None:
             yield _null_fit_step(under, small)
         yield from statistic.steps(value)
-        yield from doubt or _limit_steps(statistic.label, len(under.fixed))
+        yield from doubt or limit_steps(statistic.label, len(under.fixed))
 
     return LargeSampleTest(
         title,
@@ -219,11 +195,7 @@ def _inputs(model: Declaration, null: Hypothesis) -> Inputs:
     return replace(of_sample(model, *null.symbols), domain=model.domain.including(*null.ranges))
 
 
-def _bound(model: Declaration) -> Derivation:
-    return crlb(model, None) if information(model).regular else fisher(model)
-
-
-def _holds(piece: Any, p: sp.Symbol) -> bool:
+def _holds(piece: Piece, p: sp.Symbol) -> bool:
     return p in symbols_of(piece.density) or any(p in r.depends_on for r in piece.region)
 
 
@@ -239,10 +211,6 @@ def _shown(matrix: sp.MatrixBase) -> sp.Basic:
     return matrix[0] if len(matrix) == 1 else matrix
 
 
-def _unboxed(steps: tuple[Step, ...]) -> Iterator[Step]:
-    return (replace(step, result=False) for step in steps)
-
-
 def _null_fit_step(under: Restriction, fit: Derivation) -> Step:
     marks = _tildes(under)
     lines = (
@@ -252,43 +220,10 @@ def _null_fit_step(under: Restriction, fit: Derivation) -> Step:
     return say("Under {null}, maximising over the parameters that are left gives", *lines, null=H0, random=True)
 
 
-def _where_possible(model: Declaration, under: Restriction, value: sp.Expr) -> sp.Expr:
-    """The ratio is infinite on data that the null's support cannot hold."""
+def _possible(model: Declaration, under: Restriction) -> tuple[sp.Basic, ...]:
+    """What the data must satisfy to lie in the null's support."""
     limits = (for_size(end.condition, model).xreplace(under.fixed) for end in decompose(model).ends)
-    settled = [limit for limit in limits if not limit.free_symbols & set(model.params)]
-    return sp.Piecewise((value, sp.And(*settled)), (sp.oo, True)) if settled else value
-
-
-def _limit_steps(label: Math, count: int) -> Iterator[Step]:
-    fixes = "one parameter" if count == 1 else f"{count} parameters"
-    yield say(
-        "The model is regular, and {null} fixes " + fixes + " inside the parameter space. So under {null},",
-        chain(label, "->d", ChiSquared((sp.Integer(count),)).notation),
-        null=H0,
-    )
-    yield say("Large values reject {null}, and the p-value is that law's area beyond the observed value.", null=H0)
-
-
-def _doubt(model: Declaration, under: Restriction) -> tuple[Step, ...]:
-    """Why no χ² limit is claimed; nothing, if it holds."""
-    found, ending = information(model), ", so no chi-squared limit is claimed, and no p-value."
-    if found.matrix is None:
-        reason = "The model is not regular" if found.status == "nonexistent" else "Regularity could not be shown"
-        return (*steps_of(found.argument), say(reason + ending))
-    if under.on_boundary:
-        return (say("The null lies on the boundary of the parameter space" + ending),)
-    if not all(decide(c.xreplace(under.fixed), under.model.domain) for c in found.conditions):
-        return (
-            say("The information is finite only for {c}, which the null does not ensure" + ending, c=found.conditions),
-        )
-    design = {z: trials(model).sample.columns[z][0] for z in model.covariates}
-    for point in islice(under.model.domain.points(), 4):
-        point |= {p: float(evaluate(e, point)) for p, e in under.fixed.items()}
-        matrix = accurate(found.matrix, point | design).reshape(-1, *found.matrix.shape).mean(axis=0)
-        scale = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
-        if np.isfinite(matrix).all() and (scale > 1e-200).all() and np.linalg.cond(matrix / scale) < 1e7:
-            return ()
-    return (say("The information is singular or infinite under the null" + ending),)
+    return tuple(limit for limit in limits if not limit.free_symbols & set(model.params))
 
 
 def _ratio_in_numbers(model: Declaration, under: Declaration, values: Point, sample: Sample) -> Any:

@@ -12,13 +12,13 @@ from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Notation, applied, chain, equal, probability_of
+from symstat.core.notation import applied, chain, equal, probability_of
 from symstat.core.statistics import Indicator, SampleStatistic
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.inference.monotone import Ordering, ordering, statistic_name
-from symstat.inference.nulls import Claim, Hypothesis, restrict
-from symstat.inference.plug_in import FAILED_CHECK
+from symstat.inference.nulls import H0, H1, Claim, Hypothesis, restrict
+from symstat.inference.premises import FAILED_CHECK
 from symstat.inference.sampling_laws import SamplingLaw
 from symstat.inference.sides import Sides
 from symstat.likelihood.averages import for_size
@@ -29,7 +29,6 @@ from symstat.results.theorem import theorem, undecided
 from symstat.theory.named_laws import CountLaw
 
 TITLE, POWER, CRITICAL, CHANCE = "Most powerful test", "Power function", "Critical value", "Chance of rejection at c"
-H0, H1 = Notation("H_0", "H₀"), Notation("H_1", "H₁")
 _NO_LAW = say("The exact law of the statistic was not found, so the critical value is left as a symbol.")
 
 
@@ -127,8 +126,8 @@ def _by_the_ratio(model: Declaration, sides: Sides, alpha: sp.Rational) -> Deriv
     steps = (
         _hypotheses(replace(sides, conditions=())),
         say(
-            "By the Neyman–Pearson lemma, the most powerful test rejects where the logarithm of the likelihood ratio is "
-            "large, with {c} chosen to give size {alpha}:",
+            "By the Neyman–Pearson lemma, the most powerful test rejects where the logarithm of the likelihood ratio "
+            "is large, with {c} chosen to give size {alpha}:",
             chain(ratio, ">", k),
             c=k,
             alpha=float(alpha),

@@ -14,13 +14,15 @@ from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Chain, chain
+from symstat.core.notation import Chain, Notation, chain
 from symstat.core.printing import text
 from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.symbols import Squared
 from symstat.language.statements import Comparison, Parser
 from symstat.language.subjects import as_texts, key_of
 from symstat.language.tokens import names_in
+
+H0, H1 = Notation("H_0", "H₀"), Notation("H_1", "H₁")
 
 
 @dataclass(frozen=True)
@@ -149,8 +151,9 @@ def restrict(model: Declaration, null: Hypothesis) -> Restriction:
         param_ranges=tuple(space[r.symbol] for r in free),
         known_ranges=tuple(space[s] for s in (*model.known, *null.symbols)),
     )
-    if not smaller.pieces or any(piece.density.has(sp.zoo, sp.nan, sp.oo) for piece in smaller.pieces):
-        raise SymstatError("the null lies on the boundary of the parameter space, where the formula is no density")
+    densities = sp.Tuple(*(piece.density for piece in smaller.pieces))
+    if not densities or densities.has(sp.zoo, sp.nan, sp.oo) or any(e.base == 0 for e in densities.atoms(sp.Pow)):
+        raise SymstatError("the null lies on the boundary of the parameter space, where the law degenerates")
     return Restriction(smaller, fixed, on_boundary)
 
 

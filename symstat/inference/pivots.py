@@ -24,7 +24,7 @@ _UNIFORM = Notation(r"\operatorname{U}(0,1)", "U(0, 1)")
 
 @dataclass(frozen=True)
 class Pivot:
-    """The quantity falls below `bound(p)` with probability p. For a count the bound is random, and errs on the safe side."""
+    """The quantity falls below `bound(p)` with probability p. For a count the bound is random, and `conservative`."""
 
     quantity: sp.Expr
     bound: Callable[[sp.Rational], sp.Expr]
@@ -92,8 +92,9 @@ def _from_a_count(model: Declaration, count: sp.Expr, law: CountLaw, steps: tupl
 
     t, name = model.fresh("t", "k", integer=True), statistic_name(model)
     step = say(
-        "A count has no exact pivot. Keep instead the values under which neither tail, from the observed count outwards, "
-        "is too small. Repeated integration by parts gives each tail of {name} as an area under a continuous law:",
+        "A count has no exact pivot. Keep instead the values under which neither tail, from the observed count "
+        "outwards, is too small. Repeated integration by parts gives each tail of {name} as an area under a "
+        "continuous law:",
         equal(probability_of(chain(name, ">=", t)), law.at_least(t)[1].cdf(quantity)),
         name=equal(name, count),
         random=True,

@@ -1,54 +1,39 @@
 """Formulas in the parameters, taken at their maximum likelihood estimates."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from symstat.calculus.conditions import needed
+from symstat.calculus.tidy import size
 from symstat.core.declaration import Declaration
 from symstat.core.errors import DataError
 from symstat.core.notation import hat
-from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms
 from symstat.likelihood.trials import inside, trials
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
-from symstat.results.derivation import Derivation
-from symstat.results.inputs import Inputs
 from symstat.theory.mle import mle
+from symstat.theory.mle_check import is_a_law_at
 
-D = TypeVar("D", bound=Derivation)
 Point = Mapping[sp.Symbol, Any]
 # The same result by numbers alone, for one sample: the solver of an implicit result, and the check on a closed one.
 Recipe = Callable[[Point, Sample], Any]
 
-FAILED_CHECK = say("The formula did not agree with the same calculation in numbers, so it is not shown.")
 _TRIED, _COMPARED = 24, 3
+_LONG = 30  # operations
 
 
 def hats(model: Declaration) -> dict[sp.Symbol, sp.Expr]:
     return {p: hat(p) for p in model.params}
 
 
-def is_missing(d: Derivation) -> bool:
-    return d.status in ("nonexistent", "undecided")
-
-
-def for_want_of(title: str, missing: Derivation, inputs: Inputs, consequence: str) -> Derivation:
-    """A result that needs another, which does not exist or is undecided."""
-
-    def argument() -> tuple[Step, ...]:
-        return (*missing.steps, say(consequence)) if missing.status == "nonexistent" else missing.steps
-
-    return Derivation(title, missing.status, None, argument, inputs)
-
-
-def as_a(kind: type[D], d: Derivation) -> D:
-    """A result with no answer has the attributes of its kind too, at their defaults."""
-    return d if isinstance(d, kind) else kind(d.title, d.status, d.value, d.argument, d.inputs)
+def brief(in_statistics: sp.Expr) -> tuple[sp.Expr, ...]:
+    """The formula, if it is short enough to show. A long one reads better in hats."""
+    return (in_statistics,) if size(in_statistics) < _LONG else ()
 
 
 def fitted(model: Declaration, values: Point, sample: Sample) -> dict[sp.Symbol, Any]:
@@ -65,7 +50,8 @@ def at_regular_point(
 ) -> Any:
     """A large-sample formula in numbers: nan on the boundary of the parameter space, or outside its conditions."""
     holds = inside(model.param_ranges, dict(at)) and all(evaluate(c, at, sample) for c in conditions)
-    return accurate(formula, at, sample) * (1.0 if holds else np.nan)
+    value = accurate(formula, at, sample)
+    return np.where(np.isfinite(value) & holds, value, np.nan)
 
 
 def regular_where(model: Declaration, conditions: Sequence[sp.Basic], estimates: Point) -> tuple[sp.Basic, ...]:
@@ -78,10 +64,8 @@ def regular_where(model: Declaration, conditions: Sequence[sp.Basic], estimates:
 
 
 def _limits(model: Declaration) -> list[sp.Basic]:
-    """The ends that an estimate can reach. The MLE's own conditions keep it from those where the density breaks down."""
-    limits = (limit for r in model.param_ranges for limit in r.inequalities)
-    densities = sp.Tuple(*(piece.density for piece in model.pieces))
-    return [limit for limit in limits if not densities.xreplace({limit.lhs: limit.rhs}).has(sp.zoo, sp.nan)]
+    """The ends that an estimate can reach. The MLE's own conditions keep it from the others."""
+    return [limit for r in model.param_ranges for limit in r.inequalities if is_a_law_at(model, r.symbol, limit.rhs)]
 
 
 def agrees_on_trials(model: Declaration, formula: Any, recipe: Recipe, like: Point | None = None) -> bool:
@@ -96,9 +80,9 @@ def agrees_on_trials(model: Declaration, formula: Any, recipe: Recipe, like: Poi
             expected = recipe(values, sample)
         except DataError:  # this sample has no estimate
             continue
-        if np.isfinite(expected).all():
+        if not np.isnan(expected).any():
             if not np.allclose(accurate(formula, values, sample), expected, rtol=1e-6, atol=1e-8):
                 return False
             if (agreements := agreements + 1) == _COMPARED:
                 break
-    return True
+    return agreements > 0

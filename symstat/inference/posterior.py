@@ -17,7 +17,7 @@ from symstat.core.statistics import Indicator, SampleStatistic, observed_in
 from symstat.core.step import Step, say, steps_of
 from symstat.inference.declared_priors import PriorLaw, read_prior
 from symstat.inference.normalising import integral_of, mass_of, name_of
-from symstat.inference.plug_in import FAILED_CHECK, for_want_of, is_missing
+from symstat.inference.premises import FAILED_CHECK, for_want_of, is_missing, quoted
 from symstat.inference.updating import Unplaced, Update
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import within
@@ -169,7 +169,7 @@ def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Deriva
     labels = tuple(
         Notation(r"\operatorname{E}\left[#0\mid #1\right]", "E[#0 | #1]", g, model.variables) for g in totals
     )
-    opening = [replace(step, result=False) for step in density.steps]
+    opening = list(quoted(density.steps))
     for label, total in zip(labels, totals.values(), strict=True):
         if total.status in ("nonexistent", "undecided"):
             steps = (*opening, say("Now take {mean}.", mean=label), *_mass_steps(found, total))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.calculus.conditions import assuming
+from symstat.calculus.conditions import assuming, needed
 from symstat.calculus.logs import positive_factors
 from symstat.calculus.matrices import determinant
 from symstat.calculus.signs import interior
@@ -19,8 +19,8 @@ from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say, steps_of
 from symstat.inference.declared_priors import Prior, PriorLaw
 from symstat.inference.normalising import mass_of, name_of
-from symstat.inference.plug_in import as_a, for_want_of
 from symstat.inference.posterior import posterior_law, prior_label, update, with_hyperparameters
+from symstat.inference.premises import as_a, for_want_of, quoted
 from symstat.inference.updating import Unplaced, likelihood_kernel
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import Term, decompose, over_sample
@@ -69,7 +69,7 @@ def _jeffreys(model: Declaration) -> Derivation:
     label = prior_label(model)
 
     def argument() -> Iterator[Step]:
-        yield from (replace(step, result=False) for step in steps_of(found.argument))
+        yield from quoted(found.argument)
         name = applied("I_n", "Iₙ", *model.params) if model.covariates else information_label(model)
         root = sp.sqrt(name if len(model.params) == 1 else Notation(r"\det #0", "det #0", name))
         yield say(
@@ -123,9 +123,12 @@ def _conjugate(model: Declaration) -> Derivation:
         say("The posterior is then in the same family, with the exponents moved by the data:", *rules),
     ]
     proper = mass.status in ("closed", "implicit") or None
-    if proper and mass.conditions:
-        steps.append(say("The prior is proper for {conditions}.", conditions=mass.conditions))
-    inputs, conditions = with_hyperparameters(of_population(model), prior), mass.conditions if proper else ()
+    # Of several ways to converge, the simplest is enough.
+    simplest = [min(sp.Or.make_args(c), key=sp.count_ops) for c in mass.conditions]
+    inputs = with_hyperparameters(of_population(model), prior)
+    conditions = (needed(simplest, inputs.domain) or mass.conditions) if proper else ()
+    if conditions:
+        steps.append(say("The prior is proper for {conditions}.", conditions=conditions))
     return Prior(
         CONJUGATE, "closed", kernel, tuple(steps), inputs, conditions, proper=proper, region=model.param_ranges
     )

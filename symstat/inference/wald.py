@@ -12,19 +12,10 @@ from symstat.calculus.matrices import shortened
 from symstat.calculus.tidy import size
 from symstat.core.declaration import Declaration
 from symstat.core.notation import Math, Notation, applied, chain, equal, hat
-from symstat.core.step import Step, say, steps_of
+from symstat.core.step import Step, say
 from symstat.inference.levels import percent, plus_or_minus
-from symstat.inference.plug_in import (
-    FAILED_CHECK,
-    Point,
-    agrees_on_trials,
-    at_regular_point,
-    fitted,
-    for_want_of,
-    hats,
-    is_missing,
-    regular_where,
-)
+from symstat.inference.plug_in import Point, agrees_on_trials, at_regular_point, brief, fitted, hats, regular_where
+from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
 from symstat.likelihood.averages import Atoms, for_size
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -32,27 +23,24 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.bound import crlb
-from symstat.theory.information import fisher, information, information_label
+from symstat.theory.information import information, information_label
 from symstat.theory.mle import mle
 from symstat.theory.named_laws import STANDARD_NORMAL, Normal
 
 LAW, ERROR, INTERVAL = "Large-sample law of the MLE", "Standard error of the MLE", "Wald interval"
-_SHORT = 25  # operations
 
 
 @theorem(LAW)
 def asymptotic_law(model: Declaration, target: sp.Expr | None = None) -> Derivation:
     """The value is the covariance of the approximating normal law, (n I₁)⁻¹, or the variance for a target."""
-    bound = crlb(model, target)
-    if is_missing(bound):
-        cause = bound if information(model).regular else fisher(model)
-        return for_want_of(LAW, cause, bound.inputs, "So the usual normal approximation to the MLE does not hold.")
+    if is_missing(bound := inverse_information(model, target)):
+        return for_want_of(LAW, bound, bound.inputs, "So the usual normal approximation to the MLE does not hold.")
     estimated = _column(model.params) if target is None else target
     estimator = _column(tuple(hats(model).values())) if target is None else hat(target)
     variance = bound.value[0] if target is None and len(model.params) == 1 else bound.value
 
     def argument() -> Iterator[Step]:
-        yield from (replace(step, result=False) for step in steps_of(information(model).argument))
+        yield from quoted(information(model).argument)
         yield from _limit_steps(model, target)
         approximately = Notation(r"#0\;\dot\sim\;#1", "#0 ≈ #1", estimator, Normal((estimated, variance)).notation)
         yield say("So in a large sample, approximately,", approximately, result=True)
@@ -69,7 +57,7 @@ def _column(entries: tuple[sp.Expr, ...]) -> Math:
 
 
 def _limit_steps(model: Declaration, target: sp.Expr | None) -> Iterator[Step]:
-    n, whole = model.size, crlb(model)
+    n, whole = model.size, crlb(model, None)
     yield say(
         "The score is zero at the MLE. Expanded about a true value inside the parameter space, it shows that the "
         "error is nearly the score divided by the information. The score is a sum of independent terms with mean "
@@ -97,8 +85,10 @@ def _limit_steps(model: Declaration, target: sp.Expr | None) -> Iterator[Step]:
 def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivation:
     """A dict from each parameter to its standard error, or one expression for a target."""
     law = asymptotic_law(model, target)
-    if is_missing(cause := law if is_missing(law) else mle(model)):
-        return for_want_of(ERROR, cause, of_sample(model), "There is no standard error of this kind.")
+    if is_missing(law):
+        return for_want_of(ERROR, law, of_sample(model), "There is no standard error of this kind.")
+    if is_missing(mle(model)):
+        return undecided(ERROR, *mle(model).steps, say("A plug-in standard error needs an estimate of each parameter."))
     errors = _errors(model, target)
     found = _at_the_mle(ERROR, model, law, list(errors.values()))
     if is_missing(found):
@@ -106,8 +96,8 @@ def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivat
     value = dict(zip(errors, found.value, strict=True))
 
     def argument() -> Iterator[Step]:
-        yield from (replace(step, result=False) for step in law.steps)
-        lines = (equal(_se(g), errors[g].xreplace(hats(model)), value[g]) for g in errors)
+        yield from quoted(law.steps)
+        lines = (equal(_se(g), e.xreplace(hats(model)), *brief(value[g])) for g, e in errors.items())
         sentence = "The standard error is the root of that variance, with the MLE in place of the unknown parameter"
         yield say(sentence + "s" * (len(model.params) > 1) + ":", *lines, result=True, random=True)
 
@@ -133,11 +123,14 @@ def wald_interval(model: Declaration, target: sp.Expr | None, level: sp.Rational
     solver = error.solver and partial(_in_numbers, model, formula, asymptotic_law(model, target).conditions)
 
     def argument() -> Iterator[Step]:
-        yield from (replace(step, result=False) for step in error.steps)
+        yield from quoted(error.steps)
         yield say(
             "The error divided by its standard error is nearly standard normal, and so lies within {z} of zero with "
             "probability about {level}. That gives the Wald interval:",
-            *(chain(g, "in", plus_or_minus(c, z * w)) for g, c, w in zip(errors, centres.value, widths, strict=True)),
+            *(
+                chain(g, "in", plus_or_minus(c, z * w) if brief(c + w) else plus_or_minus(hat(g), z * _se(g)))
+                for g, c, w in zip(errors, centres.value, widths, strict=True)
+            ),
             z=chain(z, "approx", round(float(evaluate(z)), 3)),
             level=percent(level),
             result=True,
@@ -174,7 +167,7 @@ def _at_the_mle(title: str, model: Declaration, law: Derivation, formulas: list[
 def _in_statistics(formula: sp.Expr, model: Declaration, estimates: Point) -> sp.Expr:
     """Tidying helps a short formula; in a long one it only scatters the estimates."""
     plain = for_size(formula, model).xreplace(estimates)
-    return min(plain, Atoms(model).tidied(plain), key=size) if size(plain) < _SHORT else plain
+    return min(plain, Atoms(model).tidied(plain), key=size) if brief(plain) else plain
 
 
 def _in_numbers(model: Declaration, formula: Any, conditions: tuple, values: Point, sample: Sample) -> Any:
