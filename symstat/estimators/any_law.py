@@ -38,7 +38,7 @@ class AnyLaw:
         law = Declaration((w,), (), (Range(mean), Range.assumed(spread)))
         value = population_mean(law, (w - theta) ** 2).value.xreplace({mean: theta + bias}).expand()
         label = applied(r"\operatorname{MSE}", "MSE", sp.Symbol("W"))
-        square = (w - mean) ** 2 + 2 * (w - mean) * (mean - theta) + (mean - theta) ** 2
+        square = (w - mean) ** 2 + sp.Mul(2, mean - theta, w - mean, evaluate=False) + (mean - theta) ** 2
         steps = (
             say(
                 "Let {w} estimate {theta}, and write {m}. Add and subtract {mean} inside the square:",

@@ -37,7 +37,7 @@ class Simulation:
 @remembered
 def _simulate(model: Declaration, items: tuple[tuple[sp.Symbol, float], ...], size: int) -> Simulation | None:
     point, rng = dict(items), np.random.default_rng(size)
-    shape = (max(_DRAWS // size, 20), size)
+    shape = (max(_DRAWS // (size * len(model.variables) ** 2), 20), size)
     if not model.pieces:
         return _any_law(model, point, shape, rng)
     try:

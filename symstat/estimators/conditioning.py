@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.calculus.conditions import assuming
 from symstat.calculus.integrate import total as integrated
+from symstat.calculus.terms import linear
 from symstat.calculus.tidy import is_zero
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
@@ -17,7 +19,7 @@ from symstat.estimators.additive import Additive, Binomial, Counting, Gamma, Neg
 from symstat.estimators.extremes import given_extremes, threshold
 from symstat.estimators.forms import masked, neat, parts_of, shown
 from symstat.estimators.population import population_mean
-from symstat.estimators.reduction import new_variable
+from symstat.estimators.reduction import beta_density, new_variable
 from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.estimators.sum_reductions import explain_spread, explain_total, spread_of, total_of
 from symstat.estimators.terms import coordinates, exponential, holds, terms_of
@@ -76,32 +78,61 @@ def _linear_in_sums(statistic: sp.Expr, model: Declaration) -> sp.Expr | None:
     return None if masked(g)[1] else g
 
 
-def given_a_sum(model: Declaration, statistic: sp.Expr) -> Total:
-    """For the sample mean of g(x): the mean of g under the law of one term given the sum."""
+def _in_the_term(model: Declaration, statistic: sp.Expr) -> tuple[TermLaw, sp.Symbol, sp.Expr] | None:
+    """The statistic as the sample mean of g(Z), where Z is linear in x and the sum of the Z is sufficient."""
     each, g = one_sum(model), _linear_in_sums(statistic, model)
     line = each and coordinates(model.x, [each.standard], model.variables)
-    if each is None or g is None or not line or not isinstance(each.law, Counting | Gamma | Normal):
+    if each is None or g is None or not line:
+        return None
+    z = new_variable(model, "z", "u", **each.law.assumptions)
+    return each, z, g.xreplace({model.x: line[0] + line[1] * z})
+
+
+def _given_the_sum(model: Declaration, each: TermLaw, found: Total) -> Total:
+    total = total_of(model, each)
+    if found.status not in ("closed", "implicit") or holds(sp.Tuple(*found.conditions), [total.symbol]):
         return UNDECIDED
-    law, n, total = each.law, model.size, total_of(model, each)
-    t, z = total.symbol, new_variable(model, "z", "u", **each.law.assumptions)
-    g, domain = g.xreplace({model.x: line[0] + line[1] * z}), total.declaration.domain.including(law.range(t))
-    domain = domain.including(Range.lattice(n, 2)) if n.is_Symbol else domain
+    value = neat(found.value, model, [total.symbol]).xreplace({total.symbol: total.statistic})
+
+    def argument() -> Iterator[Step]:
+        yield from explain_total(model, each)
+        yield from explain_conditional(model, each)
+
+    return Total(found.status, shown(value, model.size), (*found.conditions, model.size >= 2), argument)
+
+
+def at_a_value(model: Declaration, statistic: sp.Expr) -> Total:
+    """For the share of the counts that take one value: the conditional probability of that value."""
+    found = _in_the_term(model, statistic) if model.discrete else None
+    if found is None:
+        return UNDECIDED
+    each, z, g = found
+    line = isinstance(g, Indicator) and isinstance(g.condition, sp.Eq) and linear(g.condition.lhs - g.condition.rhs, z)
+    if not line or not isinstance(each.law, Counting) or not (value := -line[0] / line[1]).is_integer:
+        return UNDECIDED
+    mass = _conditional_mass(each.law, value, total_of(model, each).symbol, model.size)
+    return _given_the_sum(model, each, Total("closed", mass))
+
+
+def given_a_sum(model: Declaration, statistic: sp.Expr) -> Total:
+    """For the sample mean of g(x): the mean of g under the law of one term given the sum."""
+    found = _in_the_term(model, statistic)
+    if found is None:
+        return UNDECIDED
+    (each, z, g), n = found, model.size
+    law, t = each.law, total_of(model, each).symbol
+    domain = assuming(model.domain, n >= 2).including(Range.assumed(t))
     if isinstance(law, Normal):
-        found = integrated(g * Normal(t, law.variance * (n - 1) / n).density(z), Range(z), domain)
+        mean = integrated(g * Normal(t, law.variance * (n - 1) / n).density(z), Range(z), domain)
     elif isinstance(law, Gamma):
-        a, b = law.shape, (n - 1) * law.shape
-        weight = z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
-        found = integrated(g.xreplace({z: t * z}) * weight, Range(z, sp.S.Zero, sp.S.One), domain)
-    elif isinstance(g, Indicator) and isinstance(g.condition, sp.Eq) and not g.condition.lhs.diff(z).has(z):
-        gap = g.condition.lhs - g.condition.rhs
-        found = Total("closed", _conditional_mass(law, -gap.xreplace({z: 0}) / gap.diff(z), t, n))
+        share = beta_density(z, law.shape, (n - 1) * law.shape)
+        mean = integrated(g.xreplace({z: t * z}) * share, Range(z, sp.S.Zero, sp.S.One), domain)
+    elif isinstance(law, Counting):
+        # A closed form for the sum could hide a pole at the least or greatest total, where simulation seldom goes.
+        mean = Total("implicit", sp.Sum(g * _conditional_mass(law, z, t, n), (z, 0, t)))
     else:
-        found = integrated(g * _conditional_mass(law, z, t, n), Range.lattice(z, 0, t), domain)
-    if found.status not in ("closed", "implicit") or holds(sp.Tuple(*found.conditions), [t]):
         return UNDECIDED
-    value = neat(found.value, model, [t]).xreplace({t: total.statistic})
-    steps = lambda: (*explain_total(model, each), *explain_conditional(model, each))  # noqa: E731
-    return Total(found.status, shown(value, n), (*found.conditions, n >= 2), steps)
+    return _given_the_sum(model, each, mean)
 
 
 def given_mean_and_spread(model: Declaration, statistic: sp.Expr) -> Total:

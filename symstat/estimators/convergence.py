@@ -1,6 +1,6 @@
 """Where a statistic goes as the sample grows, and its influence function: the first-order term on the way there."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -16,7 +16,7 @@ from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.limits import in_large_samples, limit_at
 from symstat.estimators.order_reductions import centre_of_symmetry, on_own_scale, quantile_function
 from symstat.estimators.population import population_mean
-from symstat.estimators.terms import collected
+from symstat.estimators.terms import apart, collected, holds
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
@@ -69,12 +69,55 @@ def limit_of(model: Declaration, statistic: sp.Expr) -> Limit | None:
     value = function.xreplace({s: limit.value for s, limit in found.items()})
     if value.has(sp.nan, sp.AccumBounds):
         return None
+    if expression.has(model.size) and not _is_uniform(
+        model, expression, function, {s: limit.value for s, limit in found.items()}
+    ):
+        return None
     return Limit(
         neat(value, narrowed(model, conditions)).xreplace(meaning),
         function.xreplace(meaning),
         {part: value for limit in found.values() for part, value in limit.parts.items()},
         conditions,
     )
+
+
+def _is_uniform(model: Declaration, expression: sp.Expr, function: sp.Expr, limits: dict[sp.Symbol, sp.Expr]) -> bool:
+    """Whether n may grow before the statistics settle, as it may not in max(x)/log n or exp(−n min(x))."""
+    n = model.size
+    if any(value.has(sp.oo, -sp.oo) for value in limits.values()):
+        return False
+    # A factor that depends on n alone does no harm if it converges, unless it may be divided by.
+    plain, factors = _factors_in_n(expression, n, limits)
+    settled = [in_large_samples(factor, n, model.domain) for factor in factors.values()]
+    if all(value is not None and not value.has(sp.oo, -sp.oo, sp.zoo) for value in settled):
+        at_limit = plain.xreplace(dict(zip(factors, settled, strict=True)) | limits)
+        if not at_limit.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            return True
+    wanted = function.xreplace(limits)
+    for gap in (1 / n, 1 / sp.sqrt(n)):
+        moved = expression.xreplace({s: value + (i + 1) * gap for i, (s, value) in enumerate(limits.items())})
+        found = in_large_samples(moved, n, model.domain)
+        if found is None or (found != wanted and neat(found - wanted, model) != 0):
+            return False
+    return True
+
+
+def _factors_in_n(e: sp.Expr, n: sp.Symbol, statistics: Collection[sp.Symbol]) -> tuple[sp.Expr, dict]:
+    """The expression with a symbol for each greatest part that holds n and no statistic, and those parts."""
+    factors: dict[sp.Symbol, sp.Expr] = {}
+
+    def named(part: sp.Basic) -> sp.Basic:
+        if not part.has(n):
+            return part
+        if not holds(part, statistics):
+            factors[symbol := sp.Dummy(real=True)] = part
+            return symbol
+        if part.is_Add or part.is_Mul:
+            free, others = apart(part.args, statistics)
+            return part.func(named(part.func(*free)), *map(named, others))
+        return part.func(*map(named, part.args))
+
+    return named(e), factors
 
 
 def _unclipped(function: sp.Expr, limits: dict[sp.Symbol, sp.Expr], model: Declaration) -> sp.Expr:

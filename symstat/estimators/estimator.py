@@ -54,6 +54,8 @@ class Estimator:
         if loose := observed_in(found):
             name = min(v.name for v in loose)
             raise SymstatError(f"{name} alone is no statistic: write {name}[1], mean({name}), sum({name}) or the like")
+        if any((o.index > model.size) == sp.true for o in found.atoms(Observation)):
+            raise SymstatError(f"the statistic names an observation beyond the {model.size} in the sample")
         if found.has(OrderStatistics):
             raise SymstatError("an estimator is one number, and the order statistics are many")
         return found

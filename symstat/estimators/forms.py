@@ -114,10 +114,20 @@ def _shortest(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol]) -> sp.Exp
     roots = {p: _root(p, model) for p in expression.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q == 2}
     forms = [tidy(expression.xreplace(roots), model.domain)]
     for symbols in (by or meaning or model.params, model.size.free_symbols) if forms[0].has(sp.Add) else ():
-        forms.append(sp.Add(*(tidy(c, model.domain) * part for part, c in terms_of(forms[0], symbols).items())))
+        forms.append(sp.Add(*(_coefficient(c, model) * part for part, c in terms_of(forms[0], symbols).items())))
     forms += [harmonic for form in forms for harmonic in _with_harmonic_numbers(form, model)]
-    # An estimator reads best with each statistic written once.
-    return min(forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning))).xreplace(meaning)
+    # A formula reads best with each statistic, or else each parameter, written once.
+    return min(
+        forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning or model.params))
+    ).xreplace(meaning)
+
+
+def _coefficient(c: sp.Expr, model: Declaration) -> sp.Expr:
+    """(n − 1)/n rather than 1 − 1/n."""
+    short = tidy(c, model.domain)
+    if not short.is_Add or short.free_symbols != {model.size} or not short.is_rational_function():
+        return short
+    return sp.factor(short)
 
 
 def _root(power: sp.Pow, model: Declaration) -> sp.Expr:

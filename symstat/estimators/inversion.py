@@ -5,9 +5,11 @@ Each rule takes one product of functions of the law's parameter, and gives the f
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 
+from symstat.calculus.checking import confirmed, points_where
 from symstat.calculus.logs import split_logs
 from symstat.calculus.signs import sign
 from symstat.calculus.tidy import tidy
@@ -17,6 +19,7 @@ from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say
 from symstat.estimators.additive import Additive, Binomial, Gamma, InverseGaussian, NegativeBinomial, Normal, Poisson
 from symstat.estimators.terms import apart, terms_of
+from symstat.numerics.quadrature import quadrature
 
 
 @dataclass(frozen=True)
@@ -215,6 +218,13 @@ def _spellings(target: sp.Expr, problem: Problem) -> Iterator[dict[sp.Expr, sp.E
         yield terms_of(sp.apart(target, z), [z])
 
 
+def _solves(found: Inverse, target: sp.Expr, problem: Problem) -> bool:
+    """Whether quadrature gives the target back."""
+    law, t = problem.law, problem.t
+    points = points_where(found.conditions, problem.domain, target)
+    return confirmed(target, partial(quadrature, found.value * law.density(t), (law.range(t),)), points)
+
+
 def invert(target: sp.Expr, problem: Problem) -> tuple[Inverse, dict[sp.Expr, sp.Expr]] | None:
     """The unbiased function of T, and the function that was found for each term."""
     rule, _ = _RULES[type(problem.law)]
@@ -229,7 +239,8 @@ def invert(target: sp.Expr, problem: Problem) -> tuple[Inverse, dict[sp.Expr, sp
             conditions += found.conditions
             table |= {part: factors.scale * found.value} if part.has(problem.unknown) else {}
         else:
-            return Inverse(value, conditions), table
+            if sp.false in conditions or _solves(Inverse(value, conditions), target, problem):
+                return Inverse(value, conditions), table
     return None
 
 

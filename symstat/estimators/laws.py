@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.integrate import total
+from symstat.calculus.terms import linear
 from symstat.core.declaration import Declaration, remembered
+from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import applied, chain, equal, probability_of
-from symstat.core.statistics import SampleMedian
+from symstat.core.statistics import Observation, SampleMedian
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.estimators.conditions import defined_for, merged
 from symstat.estimators.forms import in_sums
 from symstat.estimators.order_reductions import in_ranks, on_own_scale, order_reductions
-from symstat.estimators.reduction import Reduction, new_variable
+from symstat.estimators.reduction import Reduction, declared, new_variable
 from symstat.estimators.sum_reductions import sum_reductions
 from symstat.estimators.wording import estimator_name, introduce
 from symstat.likelihood.averages import statistics_in
@@ -33,10 +36,39 @@ def _reductions(model: Declaration, statistic: sp.Expr) -> Iterator[Reduction]:
     n, statistic = model.size, in_sums(model, statistic)
     if not statistics_in(statistic) or not model.pieces:
         return
-    yield from sum_reductions(model, statistic)
+    yield from _one_observation(model, statistic)
+    yield from (_mixed(model, r) if len(r.laws) == 2 else r for r in sum_reductions(model, statistic))
     if (scaled := on_own_scale(model, statistic)) and (n.is_odd is not False or not statistic.has(SampleMedian)):
         ranked = in_ranks(*scaled, middle=((n + 1) / 2,))
         yield from order_reductions(scaled[0], ranked, density_first=True)
+
+
+def _one_observation(model: Declaration, statistic: sp.Expr) -> Iterator[Reduction]:
+    found = statistics_in(statistic)
+    if all(isinstance(s, Observation) and s.index == found[0].index for s in found) and not model.covariates:
+        law = replace(declared(model, model.pieces[0].region, sp.S.One), pieces=model.pieces)
+        yield Reduction(statistic.xreplace({s: s.term for s in found}), (law,), ())
+
+
+def _mixed(model: Declaration, reduction: Reduction) -> Reduction:
+    """A statistic that is linear in a normal variable, as Student's ratio is: integrate the other variable out."""
+    first, second = reduction.laws
+    line, w = linear(reduction.expression, first.x), new_variable(model, "w", "g", real=True)
+    if line is None or first.pieces[0].region[0] != Range(first.x):
+        return reduction
+    given = first.pieces[0].density.xreplace({first.x: (w - line[0]) / line[1]}) / abs(line[1])
+    density = total(given * second.pieces[0].density, second.pieces[0].region[0], second.domain.covering(w))
+    if not density.closed or density.conditions:
+        return reduction
+    step = say(
+        "Given {q}, the statistic {w} is a linear function of {t}. Average its conditional density over the law of {q}.",
+        q=second.x,
+        w=equal(estimator_name(model), reduction.expression),
+        t=first.x,
+        random=True,
+    )
+    law = declared(model, [Range(w)], density.value, reduction.least)
+    return Reduction(w, (law,), lambda: (*steps_of(reduction.argument), step), reduction.least)
 
 
 def _conditions(model: Declaration, statistic: sp.Expr, reduction: Reduction) -> tuple[sp.Basic, ...] | None:
@@ -108,9 +140,13 @@ def distribution(model: Declaration, statistic: sp.Expr) -> Derivation:
     def argument() -> Iterator[Step]:
         yield introduce(model, statistic)
         yield from steps_of(reduction.argument)
-        how, slots = "So", {"w": equal(w, reduction.expression)}
+        how, slots = "So", {"w": equal(w, reduction.expression), "value": function.xreplace(point)}
         if reduction.expression != reduction.laws[0].x:
-            how = "Now {w}, and" if counts else "Now {w}. By a change of variable,"
+            how = (
+                "Now {w}, so it takes the value {value} with probability"
+                if counts
+                else "Now {w}. By a change of variable,"
+            )
         where = replace(support, symbol=point[law.x])
         yield say(how, equal(label, density), where, result=True, random=True, **slots)
         named = None if counts else recognise(piece.density, support, law.domain)

@@ -29,14 +29,15 @@ from symstat.theory.expectation import expectation
 @remembered
 def mean_of(model: Declaration, statistic: sp.Expr) -> Total:
     """The first closed value or proof that there is none; or else an integral. It is not yet checked."""
+    return best_of(attempts(model, statistic))
+
+
+def attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
+    """The outcome of each method in turn."""
     statistic = in_sums(model, statistic)
     if not statistics_in(statistic):
-        return Total("closed", statistic)
-    return best_of(_attempts(model, statistic))
-
-
-def _attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
-    if model.covariates:
+        yield Total("closed", statistic)
+    if model.covariates or not statistics_in(statistic):
         return
     yield _by_algebra(model, statistic)
     if not model.pieces:

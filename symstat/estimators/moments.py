@@ -13,10 +13,10 @@ from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import averages_to
 from symstat.estimators.conditions import defined_for, merged
 from symstat.estimators.forms import in_sums, masked, neat
-from symstat.estimators.means import mean_of
+from symstat.estimators.means import attempts, mean_of
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import terms_of
-from symstat.estimators.totals import UNDECIDED, combined
+from symstat.estimators.totals import UNDECIDED, best_of, combined
 from symstat.estimators.wording import FAILED_CHECK, concluded, estimator_name, introduce
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_size
@@ -30,10 +30,8 @@ _NO_ROUTE = say(
 
 def _checked(model: Declaration, statistic: sp.Expr, total: Total, averaged: sp.Expr) -> Total:
     """The total with its conditions in order, if simulation agrees that it is the mean of `averaged`."""
-    if total.status == "undecided":
-        return replace(total, argument=total.argument or [_NO_ROUTE])
-    if total.status == "nonexistent":
-        return total
+    if total.status in ("undecided", "nonexistent"):
+        return replace(total, value=sp.nan, conditions=tuple(c for c in total.conditions if sp.S(c).has(sp.Mod)))
     conditions = merged(model, (*total.conditions, *defined_for(model, statistic)))
     if conditions is None:
         closing = say("That needs {c}, which does not hold here.", c=tuple(c for c in total.conditions if c != sp.true))
@@ -45,7 +43,7 @@ def _checked(model: Declaration, statistic: sp.Expr, total: Total, averaged: sp.
 
 @remembered
 def checked_mean(model: Declaration, statistic: sp.Expr) -> Total:
-    return _checked(model, statistic, mean_of(model, statistic), statistic)
+    return best_of(_checked(model, statistic, total, statistic) for total in attempts(model, statistic))
 
 
 @remembered
@@ -100,7 +98,7 @@ def _derivation(
 ) -> Derivation:
     def argument() -> Iterator[Step]:
         yield introduce(model, statistic)
-        yield from steps_of(total.argument)
+        yield from steps_of(total.argument) or [_NO_ROUTE] * (total.status == "undecided")
         if total.status == "nonexistent":
             yield say("So {what} does not exist.", what=label, result=True)
         elif total.status != "undecided":

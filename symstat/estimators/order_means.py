@@ -74,12 +74,21 @@ def _by_symmetry(model: Declaration, statistic: sp.Expr) -> Total | None:
     if not set(terms) <= {sp.S.One, *meaning.values()} or terms.get(SampleMin(x)) != terms.get(SampleMax(x)):
         return None
     centre = centre_of_symmetry(model)
-    if centre is None or not (mean := expectation(model, x)).closed:
+    if centre is None:
         return None
-    why = say(
-        "The law is symmetric about {centre} and has a mean. Reflecting the sample there shows that {w} is symmetric too.",
-        centre=centre,
-        w=statistic,
-        random=True,
+    mean = expectation(model, x)
+    if mean.status == "nonexistent" and SampleMin(x) not in terms and model.size.is_Symbol:
+        # The middle pair of an even sample has the tails of the median of one observation fewer.
+        mean = _with_parity(model, statistic, 1)
+        if any(sp.S(c).free_symbols - {model.size} for c in mean.conditions):
+            return None
+        mean = replace(mean, conditions=(model.size >= least_size(model, mean.conditions) // 2 * 2 + 1,))
+    if mean.status not in ("closed", "implicit"):
+        return None
+    why = "The law is symmetric about {centre}. Reflecting the sample there shows that so is {w}, whose mean exists."
+    return Total(
+        "closed",
+        neat(expression.xreplace(dict.fromkeys(meaning, centre)), model),
+        mean.conditions,
+        [say(why, centre=centre, w=statistic, random=True)],
     )
-    return Total("closed", neat(expression.xreplace(dict.fromkeys(meaning, centre)), model), mean.conditions, [why])

@@ -8,14 +8,14 @@ import sympy as sp
 
 from symstat.calculus.logs import positive_factors
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.core.declaration import Declaration, remembered
+from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal, probability_of
 from symstat.core.statistics import SampleMax, SampleMedian, SampleMin
 from symstat.core.step import Step, say
 from symstat.estimators.forms import parts_of
-from symstat.estimators.reduction import Reduction, declared, new_variable, together
+from symstat.estimators.reduction import Reduction, beta_density, declared, new_variable, together
 from symstat.estimators.terms import collected, holds, terms_of
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import log_density
@@ -97,6 +97,9 @@ def order_reductions(model: Declaration, statistic: sp.Expr, density_first: bool
     ranked = sorted(statistic.atoms(Ranked), key=lambda r: r.args[1].xreplace(dict.fromkeys(size.free_symbols, 9)))
     if len(ranked) > 2 or (model.discrete and len(ranked) > 1):
         return
+    if all(on.range.is_point for on in cumulative(model)):
+        yield from _on_a_table(model, statistic, ranked[0])
+        return
     on = _closed_tails(model)
     direct = [] if on is None else [partial(_by_density, model, statistic, ranked, on)]
     uniform = [partial(_by_quantile, model, statistic, ranked, size)]
@@ -105,6 +108,27 @@ def order_reductions(model: Declaration, statistic: sp.Expr, density_first: bool
     plain = on is not None and rank in (1, size) and not (on.survival if rank == 1 else on.cdf).has(sp.Add)
     for way in direct + uniform if plain or density_first else uniform + direct:
         yield from way()
+
+
+def _on_a_table(model: Declaration, statistic: sp.Expr, ranked: Ranked) -> Iterator[Reduction]:
+    """An extreme of a few listed values: the chance that all lie on one side of a value, less that for the next."""
+    n, y = model.size, new_variable(model, "y", "u", **model.x.assumptions0)
+    if ranked.args[1] not in (1, n):
+        return
+    pieces = []
+    for on in cumulative(model):
+        tail = on.cdf if ranked.args[1] == n else on.survival + on.density
+        chance = tidy(tail, model.domain) ** n - tidy(tail - on.density, model.domain) ** n
+        pieces.append(Piece((replace(on.range, symbol=y),), chance.xreplace({model.x: on.range.low})))
+    law = replace(declared(model, pieces[0].region, sp.S.One), pieces=tuple(pieces))
+    lines = (equal(probability_of(equal(ranked, piece.region[0].low)), piece.density) for piece in pieces)
+    step = say(
+        "Write {y}. It is on one side of a value just when all the observations are, so",
+        *lines,
+        y=equal(y, ranked),
+        random=True,
+    )
+    yield Reduction(statistic.xreplace({ranked: y}), (law,), [step])
 
 
 def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumulative) -> Iterator[Reduction]:
@@ -130,6 +154,7 @@ def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumula
         ways = tidy(sp.factorial(n) / sp.Mul(*map(sp.factorial, counts)))
         factors = map(raised, chances, counts)
         density = sp.powsimp(sp.Mul(ways, *factors, *(on.density.xreplace({x: y}) for y in ys)), combine="exp")
+        density = density.replace(sp.exp, lambda exponent: sp.exp(tidy(exponent)))
     law = declared(model, region, density, len(ranks))
 
     def argument() -> Iterator[Step]:
@@ -173,17 +198,15 @@ def _by_quantile(model: Declaration, statistic: sp.Expr, ranked: list, n: sp.Exp
         ]
     found = []
     for uniforms, shapes in ways:
-        laws = [_beta(model, w, *shape, len(ranked)) for w, shape in shapes.items()]
+        laws = [
+            declared(model, [Range(w, sp.S.Zero, sp.S.One)], beta_density(w, *shape), len(ranked))
+            for w, shape in shapes.items()
+        ]
         reduced = statistic.xreplace({x: inverse(w) for x, w in zip(ranked, uniforms, strict=True)})
         reduced = collected(parts_of(together(laws), reduced), shapes)
         used = tuple(law for law in laws if reduced.has(law.x))
         found.append(Reduction(reduced, used, partial(_explain, model, inverse, ranked, uniforms, shapes), len(ranked)))
     yield min(found, key=lambda way: (_entangled(way), len(way.laws)))
-
-
-def _beta(model: Declaration, w: sp.Symbol, a: sp.Expr, b: sp.Expr, least: int) -> Declaration:
-    constant = tidy(sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b)))
-    return declared(model, [Range(w, sp.S.Zero, sp.S.One)], constant * w ** (a - 1) * (1 - w) ** (b - 1), least)
 
 
 def _entangled(way: Reduction) -> bool:

@@ -9,12 +9,14 @@ import sympy as sp
 from symstat.calculus.total import Total
 from symstat.core import budget
 from symstat.core.declaration import Declaration
+from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, chain, equal, expected, variance_of
 from symstat.core.statistics import Observation
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.estimators.completeness import is_function_of_sufficient, sufficient_statistics, why_complete
 from symstat.estimators.conditioning import (
+    at_a_value,
     explain_conditional,
     given_a_sum,
     given_mean_and_spread,
@@ -49,12 +51,9 @@ def _attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
     if average is not None:
         yield given_the_ends(model, average)
         yield given_mean_and_spread(model, average)
-    # Under a continuous law, a threshold makes the conditional integral depend on which side of it the sum falls.
-    direct_first = average is not None and model.discrete
-    if direct_first:
-        yield given_a_sum(model, average)
+        yield at_a_value(model, average)
     yield _by_completeness(model, statistic)
-    if average is not None and not direct_first:
+    if average is not None:
         yield given_a_sum(model, average)
 
 
@@ -94,14 +93,27 @@ def _is_a_projection(statistic: sp.Expr, improved: sp.Expr, simulation: Simulati
     return False if False in verdicts else verdicts[0]
 
 
+def _checked(model: Declaration, statistic: sp.Expr, total: Total) -> Total:
+    if total.status in ("undecided", "nonexistent"):
+        return total
+    conditions = merged(model, (*total.conditions, *defined_for(model, statistic, total.value)))
+    if conditions is None:
+        return UNDECIDED
+    if not holds_up(_is_a_projection(statistic, total.value, s) for s in simulations(model, conditions)):
+        return replace(UNDECIDED, argument=[FAILED_CHECK])
+    return replace(total, conditions=conditions)
+
+
 @theorem(_TITLE)
 def rao_blackwell(model: Declaration, statistic: sp.Expr) -> Derivation:
     if not model.pieces or model.covariates:
         return undecided(_TITLE, say("It needs a declared density, and observations with one law."))
-    total = best_of(_attempts(model, statistic))
-    conditions = merged(model, (*total.conditions, *defined_for(model, statistic, total.value)))
-    if total.status == "undecided" or conditions is None or holds(total.value, model.params):
-        return undecided(_TITLE, introduce(model, statistic), say("Its conditional mean could not be found."))
+    if holds(statistic, model.params):
+        raise SymstatError("only a statistic can be improved, and this one holds an unknown parameter")
+    total = best_of(_checked(model, statistic, total) for total in _attempts(model, statistic))
+    if total.status == "undecided":
+        why = steps_of(total.argument) or [say("Its conditional mean could not be found.")]
+        return undecided(_TITLE, introduce(model, statistic), *why)
     if total.status == "nonexistent":
         steps = (
             introduce(model, statistic),
@@ -109,8 +121,6 @@ def rao_blackwell(model: Declaration, statistic: sp.Expr) -> Derivation:
             say("It has no mean to condition.", result=True),
         )
         return Derivation(_TITLE, "nonexistent", sp.nan, steps, of_sample(model))
-    if not holds_up(_is_a_projection(statistic, total.value, s) for s in simulations(model, conditions)):
-        return undecided(_TITLE, FAILED_CHECK)
     w, value = estimator_name(model), for_size(total.value, model)
     label = Notation("{#0}^{*}", "#0*", w)
 
@@ -123,7 +133,7 @@ def rao_blackwell(model: Declaration, statistic: sp.Expr) -> Derivation:
         if total.value != statistic:
             yield _gain(model, statistic, total.value, label)
 
-    kept = tuple(c for c in conditions if not holds(c, model.params))
+    kept = tuple(c for c in total.conditions if not holds(c, model.params))
     return Derivation(_TITLE, total.status, value, argument, of_sample(model), kept, label=label)
 
 

@@ -32,8 +32,7 @@ def over(model: Declaration, reduction: Reduction) -> Total:
 
 
 def _under(law: Declaration, function: sp.Expr) -> Total:
-    support = law.pieces[0].region[0]
-    for end in (support.low, support.high) if law.discrete else ():
+    for end in (end for piece in law.pieces for r in piece.region if law.discrete for end in (r.low, r.high)):
         if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo, sp.nan):
             why = "With positive probability {event}, and there {g} has no finite value."
             return Total("nonexistent", sp.nan, (), [say(why, event=equal(law.x, end), g=function, random=True)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Range
 from symstat.core.step import Argument
@@ -46,6 +47,10 @@ def declared(model: Declaration, region: Iterable[Range], density: sp.Expr, leas
 def with_law(model: Declaration, law: Additive, *names: str, least: int = 1) -> Declaration:
     t = new_variable(model, *names, **law.assumptions)
     return declared(model, [law.range(t)], law.density(t), least)
+
+
+def beta_density(u: sp.Symbol, a: sp.Expr, b: sp.Expr) -> sp.Expr:
+    return tidy(sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))) * u ** (a - 1) * (1 - u) ** (b - 1)
 
 
 def together(laws: Iterable[Declaration]) -> Declaration:

@@ -28,6 +28,7 @@ class Part:
     statistic: sp.Expr
     law: Additive
     declaration: Declaration
+    least: int = 1
 
     @property
     def symbol(self) -> sp.Symbol:
@@ -53,7 +54,7 @@ def spread_of(model: Declaration, each: TermLaw) -> Part:
     assert isinstance(each.law, Normal | InverseGaussian)
     y, law = each.standard, Gamma((model.size - 1) / 2, each.law.spread_rate)
     term = (y - SampleMean(y)) ** 2 if isinstance(each.law, Normal) else 1 / y - 1 / SampleMean(y)
-    return Part(SampleSum(term), law, with_law(model, law, "q", "d", least=2))
+    return Part(SampleSum(term), law, with_law(model, law, "q", "d", least=2), least=2)
 
 
 @remembered
@@ -65,7 +66,7 @@ def excess_of(model: Declaration, each: TermLaw, extreme: SampleStatistic) -> Pa
         return None
     law = Gamma(model.size - 1, each.law.rate)
     over = TermLaw(each.term, each.law, each.term.xreplace({model.x: extreme}), each.step).standard
-    return Part(SampleSum(over), law, with_law(model, law, "d", "q", least=2))
+    return Part(SampleSum(over), law, with_law(model, law, "d", "q", least=2), least=2)
 
 
 def explain_total(model: Declaration, each: TermLaw) -> Iterator[Step]:

@@ -17,7 +17,7 @@ def best_of(attempts: Iterator[Total]) -> Total:
     for total in attempts:
         if total.status in _BEST_FIRST[:2]:
             return total
-        best = min(best, total, key=lambda t: _BEST_FIRST.index(t.status))
+        best = min(best, total, key=lambda t: (_BEST_FIRST.index(t.status), not t.argument))
     return best
 
 

@@ -43,7 +43,7 @@ def umvue(model: Declaration, target: sp.Expr) -> Derivation:
         return undecided(_TITLE, *reason, say("No function of it with the mean {t} was found.", t=target))
     if total.status != "nonexistent" and not averages_to(model, total.value, target, conditions):
         return undecided(_TITLE, FAILED_CHECK)
-    value = for_size(total.value, model)
+    value = for_size(total.value, model) if total.closed else sp.nan
 
     def argument() -> Iterator[Step]:
         yield from reason

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.calculus.conditions import assuming
 from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
@@ -107,12 +108,13 @@ def _inverted(
 ) -> Total:
     """Independent parts are inverted one after another. `only` says that the one part is all of the statistic."""
     unknowns = [_Unknown.of(model, part, i) for i, part in enumerate(parts)]
+    least = max(part.least for part in parts)
     params = solved_for(model, {u.symbol: u.meaning for u in unknowns})
-    if params is None:
+    if params is None or (model.size >= least) == sp.false:
         return UNDECIDED
-    domain = model.domain.including(*(u.range for u in unknowns))
+    domain = assuming(model.domain, model.size >= least).including(*(u.range for u in unknowns))
     back = {u.symbol: u.meaning for u in unknowns}
-    value, conditions, steps = tidy(target.xreplace(params), domain), (model.size >= len(parts),), []
+    value, conditions, steps = tidy(target.xreplace(params), domain), (model.size >= least,), []
     for u in unknowns:
         fixed = {name: tidy(e.xreplace(params), domain) for name, e in vars(u.part.law).items()}
         law = replace(u.part.law, **fixed | {_PARAMETER[type(u.part.law)]: u.factor * u.symbol})
@@ -214,6 +216,6 @@ def _with_the_excess(model: Declaration, cut: Truncation, first: Total) -> Total
     )
     return replace(
         total,
-        conditions=(*first.conditions, *total.conditions, model.size >= 2),
+        conditions=(*first.conditions, *total.conditions),
         argument=lambda: (*steps_of(first.argument), *steps_of(total.argument)),
     )
