@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sympy as sp
 
+from symstat.core import budget
 from symstat.core.domain import Domain, Range
 from symstat.core.symbols import Observed, names_of, unused_name
 
@@ -85,7 +86,8 @@ def remembered(function: Callable[Concatenate[Declaration, P], T]) -> Callable[C
 
     @wraps(function)
     def recall(declaration: Declaration, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (function, args, tuple(kwargs.items()))
+        # What one budget cut short, a larger one may finish.
+        key = (function, args, tuple(kwargs.items()), budget.allowed())
         if key not in declaration.memo:
             declaration.memo[key] = function(declaration, *args, **kwargs)
         return declaration.memo[key]
