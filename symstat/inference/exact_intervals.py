@@ -11,7 +11,7 @@ from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
-from symstat.core.notation import equal, probability_of
+from symstat.core.notation import Notation, equal, probability_of
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.inference.levels import between, percent
@@ -64,7 +64,9 @@ def exact_interval(model: Declaration, target: sp.Expr | None, level: sp.Rationa
             yield from (step for step in pivot.steps if step not in said)
             said += pivot.steps
             if pivot.conservative:
-                sentence = "Set each tail to {tail} and solve. This covers {g} with probability at least {level}:"
+                sentence = (
+                    "Set each tail to {tail} and solve. These ends enclose {g} with probability at least {level}:"
+                )
             else:
                 inequality = between(pivot.quantity, pivot.bound(tail), pivot.bound(1 - tail))
                 yield say(
@@ -73,7 +75,9 @@ def exact_interval(model: Declaration, target: sp.Expr | None, level: sp.Rationa
                     tail=percent(tail),
                 )
                 sentence = "Solve for {g}. This interval covers it with probability {level}, whatever the sample size:"
-            yield say(sentence, between(g, *ends[g]), g=g, tail=percent(tail), level=chance, result=True, random=True)
+            named = (Notation(f"{{#0}}_{side}", f"#0_{side}", g) for side in "LU")
+            shown = tuple(map(equal, named, ends[g])) if pivot.conservative else (between(g, *ends[g]),)
+            yield say(sentence, *shown, g=g, tail=percent(tail), level=chance, result=True, random=True)
 
     conditions = tuple(dict.fromkeys(c for inverted in found.values() for c in inverted.pivot.conditions))
     value = ends if len(ends) > 1 else next(iter(ends.values()))

@@ -32,6 +32,7 @@ from symstat.inference.statistic_forms import statistic_form
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.likelihood.direct import direct_log_likelihood
+from symstat.likelihood.trials import trials
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -165,7 +166,11 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
             value = sp.Piecewise((value, sp.And(*possible)), (sp.oo, True))
         if not agrees_on_trials(model, value, statistic.recipe, {r.symbol: like for r, like in null.constants}):
             return undecided(title, FAILED_CHECK)
-        conditions += tuple(c for fit, _ in fits for c in fit.conditions)
+        conditions += full.conditions if full is not None else ()
+        for condition in small.conditions if small is not None else ():
+            # Data too degenerate for the null are so for the full model too, which has said so.
+            said = full is not None and full.conditions and trials(under.model)(condition).all()
+            conditions += () if said else (condition,)
         if title == WALD and full is not None:
             conditions += regular_where(model, information(model).conditions, full.value)
     doubt = doubts(model, under)

@@ -188,15 +188,16 @@ def _by_the_statistic(
         equal(label, probability_of(chain(name, beyond, c)) + at_c, rule.power if at_c else power),
         result=True,
     )
+    conditions = (*found.conditions, *sides.conditions)
     return replace(
         test,
         argument=steps,
-        conditions=found.conditions,
+        conditions=conditions,
         region=sp.Rel(order.statistic, rule.critical, beyond, evaluate=False),
-        critical_value=Derivation(CRITICAL, "closed", rule.critical, steps, in_null, found.conditions, label=c),
-        randomisation=Derivation(CHANCE, "closed", chance, steps, in_null, found.conditions, label=gamma),
-        power=Derivation(POWER, "closed", power, (*steps, power_step), in_size, found.conditions, label=label),
-        significance=Derivation("The p-value", "closed", rule.p_value, (), inputs, found.conditions),
+        critical_value=Derivation(CRITICAL, "closed", rule.critical, steps, in_null, conditions, label=c),
+        randomisation=Derivation(CHANCE, "closed", chance, steps, in_null, conditions, label=gamma),
+        power=Derivation(POWER, "closed", power, (*steps, power_step), in_size, conditions, label=label),
+        significance=Derivation("The p-value", "closed", rule.p_value, (), inputs, conditions),
     )
 
 

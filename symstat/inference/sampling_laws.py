@@ -102,7 +102,15 @@ def law_of_statistic(model: Declaration, statistic: sp.Expr, law: Declaration | 
     found = recognise_whole(law)
     if isinstance(found, named.Normal | named.Gamma):
         return SamplingLaw(
-            found, (say("Its exact law is", chain(statistic, "~", found.notation), random=True),), conditions
+            found,
+            (
+                say(
+                    "Its exact law is" + ", by shape and rate," * isinstance(found, named.Gamma),
+                    chain(statistic, "~", found.notation),
+                    random=True,
+                ),
+            ),
+            conditions,
         )
     if any(is_open(part.cdf) for part in cumulative(law)) or quantile(law).status != "closed":
         return None

@@ -58,15 +58,19 @@ def _column(entries: tuple[sp.Expr, ...]) -> Math:
 
 def _limit_steps(model: Declaration, target: sp.Expr | None) -> Iterator[Step]:
     n, whole = model.size, crlb(model, None)
+    error = _column(tuple(hat(p) - p for p in model.params))
+    in_sample, score = (applied(*name, *model.params) for name in (("I_n", "Iₙ"), ("U", "U")))
     yield say(
-        "The score is zero at the MLE. Expanded about a true value inside the parameter space, it shows that the "
-        "error is nearly the score divided by the information. The score is a sum of independent terms with mean "
-        "zero, so the central limit theorem applies."
+        "The score {u} is zero at the MLE. Expand it about a true value inside the parameter space, where its slope is "
+        "nearly minus {whole}, the information in the sample:",
+        chain(error, "approx", Notation(r"{#0}^{-1}\,#1", "#0⁻¹ #1", in_sample, score)),
+        u=Notation("U", "U"),
+        whole=in_sample,
     )
+    yield say("The score is a sum of independent terms with mean zero, so the central limit theorem applies.")
     if model.covariates or not n.is_Symbol:
         yield say("This needs the information in the whole sample to be large, and no small part to dominate it.")
     elif not is_missing(whole):
-        error = _column(tuple(hat(p) - p for p in model.params))
         limit = whole.value.applyfunc(lambda entry: shortened(n * entry, model.domain))
         limit = limit[0] if len(limit) == 1 else limit
         inverse = Notation("{#0}^{-1}", "#0⁻¹", information_label(model))
@@ -97,6 +101,8 @@ def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivat
 
     def argument() -> Iterator[Step]:
         yield from quoted(law.steps)
+        if found.status == "closed":
+            yield say("The MLE is", *(equal(hat(p), e) for p, e in mle(model).value.items()), random=True)
         lines = (equal(_se(g), e.xreplace(hats(model)), *brief(value[g])) for g, e in errors.items())
         sentence = "The standard error is the root of that variance, with the MLE in place of the unknown parameter"
         yield say(sentence + "s" * (len(model.params) > 1) + ":", *lines, result=True, random=True)

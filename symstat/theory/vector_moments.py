@@ -1,6 +1,7 @@
 """The mean vector, and the covariance and correlation matrices."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -78,7 +79,7 @@ def correlation(model: Declaration) -> Derivation:
     value, label = sp.ImmutableMatrix(size, size, entry), Notation("R", "R")
 
     def argument() -> Iterator[Step]:
-        yield from spread.steps
+        yield from (replace(step, result=False) for step in spread.steps)
         yield say("Divide each covariance by the two standard deviations:", equal(label, value), result=True)
 
     return Derivation(CORRELATION, spread.status, value, argument, spread.inputs, spread.conditions, label=label)
