@@ -19,7 +19,7 @@ from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Point
 from symstat.core.notation import Notation, applied, chain, equal, hat
-from symstat.core.step import Step, say, steps_of
+from symstat.core.step import Status, Step, say, steps_of
 from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
 from symstat.likelihood.decomposition import over_sample
 from symstat.numerics.accurate import accurate
@@ -85,7 +85,7 @@ def mle_bias(model: Declaration) -> Derivation:
             yield say("Put these into the formula, and evaluate it numerically.")
         yield say("Subtracting this bias, evaluated at the MLE, leaves one of smaller order.")
 
-    status = "closed" if closed else "implicit"
+    status: Status = "closed" if closed else "implicit"
     return Derivation(TITLE, status, value, argument, bound.inputs, conditions, label=labels)
 
 
@@ -123,7 +123,7 @@ def _expectations(model: Declaration, search: bool) -> tuple[Cumulants, Cumulant
                 return replace(cube, value=value)
         return expected(_summand, t)
 
-    third = {t: expected(_third, t) for t in combinations_with_replacement(indices, 3)}
+    third: Cumulants = {t: expected(_third, t) for t in combinations_with_replacement(indices, 3)}
     return third, {t: weight(t) for t in product(indices, repeat=3) if t[0] <= t[1]}
 
 

@@ -27,7 +27,7 @@ from symstat.inference.plug_in import (
     hats,
     regular_where,
 )
-from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
+from symstat.inference.premises import FAILED_CHECK, also_taking, for_want_of, inverse_information, is_missing, quoted
 from symstat.inference.statistic_forms import statistic_form
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
@@ -37,7 +37,7 @@ from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
-from symstat.results.inputs import Inputs, of_sample
+from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.bound import crlb
 from symstat.theory.information import information
@@ -85,7 +85,7 @@ def likelihood_ratio_test(model: Declaration, null: Hypothesis) -> Derivation:
 def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
     restrict(model, null)
     if is_missing(bound := inverse_information(model)):
-        return for_want_of(WALD, bound, _inputs(model, null), _NO_TEST)
+        return for_want_of(WALD, bound, also_taking(of_sample(model), null.ranges), _NO_TEST)
     gaps = sp.ImmutableMatrix([claim.left - claim.right for claim in null.claims])
     slopes = sp.ImmutableMatrix([[derivative(gap, p) for p in model.params] for gap in gaps])
     spread = (slopes * bound.value * slopes.T).applyfunc(lambda e: shortened(e, model.domain))
@@ -122,7 +122,7 @@ def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
 def score_test(model: Declaration, null: Hypothesis) -> Derivation:
     under = restrict(model, null)
     if is_missing(bound := inverse_information(model)):
-        return for_want_of(SCORE, bound, _inputs(model, null), _NO_TEST)
+        return for_want_of(SCORE, bound, also_taking(of_sample(model), null.ranges), _NO_TEST)
     label, marks = Notation("S", "S"), _null_marks(model, under)
     score = sp.ImmutableMatrix([score_of(model, p) for p in model.params])
     formula = for_size((score.T * bound.value * score)[0], model).xreplace(marks)
@@ -138,14 +138,14 @@ def score_test(model: Declaration, null: Hypothesis) -> Derivation:
 
     if formula.has(sp.zoo, sp.nan) or not has_finite_information(model, under):
         why = say("The information is infinite or singular under {null}. " + _NO_TEST, null=H0)
-        return LargeSampleTest(SCORE, "nonexistent", None, (why,), _inputs(model, null))
+        return LargeSampleTest(SCORE, "nonexistent", None, (why,), also_taking(of_sample(model), null.ranges))
     recipe = partial(_score_in_numbers, model, under, score)
     return _finished(SCORE, model, null, _Statistic(label, formula, False, True, recipe, steps))
 
 
 def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Statistic) -> Derivation:
     """Put the estimates into the statistic, check it, and say what its law is."""
-    under, inputs = restrict(model, null), _inputs(model, null)
+    under, inputs = restrict(model, null), also_taking(of_sample(model), null.ranges)
     lost = tuple(p for p in under.model.params if not any(_holds(piece, p) for piece in under.model.pieces))
     if lost:
         why = say("Under {null} the law does not depend on {p}, so the usual theory does not apply.", null=H0, p=lost)
@@ -194,10 +194,6 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
         solver=None if closed else statistic.recipe,
         degrees_of_freedom=None if doubt else len(under.fixed),
     )
-
-
-def _inputs(model: Declaration, null: Hypothesis) -> Inputs:
-    return replace(of_sample(model, *null.symbols), domain=model.domain.including(*null.ranges))
 
 
 def _holds(piece: Piece, p: sp.Symbol) -> bool:

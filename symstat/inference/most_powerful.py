@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import sympy as sp
@@ -12,21 +12,22 @@ from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
-from symstat.core.notation import applied, chain, equal, probability_of
-from symstat.core.statistics import Indicator, SampleStatistic
+from symstat.core.notation import Chain, applied, chain, equal, probability_of
+from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.inference.monotone import Ordering, ordering, statistic_name
 from symstat.inference.nulls import H0, H1, Claim, Hypothesis, restrict
-from symstat.inference.premises import FAILED_CHECK
+from symstat.inference.premises import FAILED_CHECK, also_taking
 from symstat.inference.sampling_laws import SamplingLaw
 from symstat.inference.sides import Sides
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.results.derivation import Derivation
-from symstat.results.inputs import Inputs, of_sample, of_size
+from symstat.results.inputs import of_sample, of_size
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.named_laws import CountLaw
+from symstat.theory.tabulated import Tabulated
 
 TITLE, POWER, CRITICAL, CHANCE = "Most powerful test", "Power function", "Critical value", "Chance of rejection at c"
 _NO_LAW = say("The exact law of the statistic was not found, so the critical value is left as a symbol.")
@@ -54,12 +55,9 @@ class MostPowerfulTest(Derivation):
         if self.significance.status == "undecided":
             return example
         exact = self.significance.at(data, **values)
-        ending = (
-            [say("The p-value is {p}.", p=exact.numeric())]
-            if not exact.inputs.data and not exact.numeric.needed
-            else []
-        )
-        return replace(example, significance=exact, argument=lambda: (*example.steps, *ending))
+        known = not exact.inputs.data and not exact.numeric.needed
+        ending = [say("The p-value is {p}.", p=exact.numeric())] if known else []
+        return replace(cast(Self, example), significance=exact, argument=lambda: (*example.steps, *ending))
 
 
 class _Rule(NamedTuple):
@@ -75,9 +73,7 @@ class _Rule(NamedTuple):
 def most_powerful_test(model: Declaration, sides: Sides, alpha: sp.Rational) -> Derivation:
     fixed = restrict(model, sides.edge).fixed
     if restrict(model, sides.edge).on_boundary:
-        return undecided(
-            TITLE, say("The null lies on the boundary of the parameter space, where the law may degenerate.")
-        )
+        return undecided(TITLE, say("The null lies on the boundary of the parameter space, which is not covered."))
     if len(fixed) < len(model.params) or (len(fixed) > 1 and sides.rival is None):
         return undecided(TITLE, say("This needs one unknown parameter, or two points: declare the others known."))
     family = _through_both(model, sides)
@@ -101,13 +97,6 @@ def _through_both(model: Declaration, sides: Sides) -> Declaration:
     here, there = restrict(model, sides.edge).fixed, restrict(model, sides.rival).fixed
     shared = tuple(Claim(p, "=", value) for p, value in here.items() if there.get(p) == value)
     return restrict(model, Hypothesis(shared, sides.edge.constants)).model if shared else model
-
-
-def _with_constants(inputs: Inputs, sides: Sides) -> Inputs:
-    ranges = (*sides.edge.ranges, *(sides.rival.ranges if sides.rival else ()))
-    symbols = tuple(dict.fromkeys((*inputs.symbols, *(r.symbol for r in ranges))))
-    names = {**inputs.names, **{s.name: s for s in symbols}}
-    return replace(inputs, symbols=symbols, names=names, domain=inputs.domain.including(*ranges))
 
 
 def _hypotheses(sides: Sides) -> Step:
@@ -136,7 +125,7 @@ def _by_the_ratio(model: Declaration, sides: Sides, alpha: sp.Rational) -> Deriv
         ),
         _NO_LAW,
     )
-    inputs = _with_constants(of_sample(model), sides)
+    inputs = also_taking(of_sample(model), sides.constants)
     return MostPowerfulTest(TITLE, "closed", ratio, steps, inputs, label=statistic_name(model), region=sp.Gt(ratio, k))
 
 
@@ -167,7 +156,7 @@ def _by_the_statistic(
         *order.steps(),
         say(theorem_used + " where {region}.", h1=H1, edge=equal(p, edge), region=chain(name, beyond, c)),
     )
-    inputs = _with_constants(of_sample(model), sides)
+    inputs = also_taking(of_sample(model), sides.constants)
     test = MostPowerfulTest(TITLE, "closed", order.statistic, (*opening, _NO_LAW), inputs, label=name)
     if found is None:
         return replace(test, region=sp.Rel(order.statistic, c, beyond))
@@ -177,10 +166,10 @@ def _by_the_statistic(
     power = rule.power.xreplace({c: rule.critical, gamma: chance})
     rejects = Indicator(sp.Rel(order.statistic, rule.critical, beyond, evaluate=False))
     rejects += chance * Indicator(sp.Eq(order.statistic, rule.critical, evaluate=False))
-    if not holds_up(_has_power(s, model, sides, rejects, power) for s in simulations(model, found.conditions)):
+    if not holds_up(_has_power(s, sides, rejects, power) for s in simulations(model, found.conditions)):
         return undecided(TITLE, FAILED_CHECK)
     steps = (*opening, *found.steps, *_size_steps(name, beyond, rule, c, gamma, alpha, equal(p, edge)))
-    label, in_size = applied(r"\pi", "π", p), _with_constants(of_size(model), sides)
+    label, in_size = applied(r"\pi", "π", p), also_taking(of_size(model), sides.constants)
     in_null = replace(in_size, symbols=tuple(s for s in in_size.symbols if s != p))
     at_c = gamma * probability_of(equal(name, c)) if rule.chance != 0 else 0
     power_step = say(
@@ -222,18 +211,15 @@ def _rule(
 
 def _neat(area: sp.Expr, model: Declaration) -> sp.Expr:
     """A tail area with its argument multiplied out, as in Φ(√n (θ − θ₀)/σ − z)."""
-    if area.has(SampleStatistic):
-        return area
     domain = model.domain.covering(area)
-    if area.is_Piecewise:
+    if not isinstance(area, Tabulated):
         return tidy(area, domain)
-    quantiles = [f for f in area.args[0].atoms(sp.Function) if hasattr(f, "scipy_name")]
-    rest, part = sp.expand(area.args[0]).as_independent(*quantiles, as_Add=True)
+    rest, part = sp.expand(area.args[0]).as_independent(Tabulated, as_Add=True)
     return area.func(tidy(rest, domain) + tidy(part, domain), *area.args[1:])
 
 
 def _size_steps(
-    name: sp.Symbol, beyond: str, rule: _Rule, c: sp.Symbol, gamma: sp.Symbol, alpha: sp.Rational, edge: Any
+    name: sp.Symbol, beyond: str, rule: _Rule, c: sp.Symbol, gamma: sp.Symbol, alpha: sp.Rational, edge: Chain
 ) -> Iterator[Step]:
     yield say(
         "For size {alpha}, take the quantile of that law at {edge}, and reject where",
@@ -247,9 +233,7 @@ def _size_steps(
         yield say(sentence, equal(gamma, rule.chance), tie=equal(name, c))
 
 
-def _has_power(
-    simulation: Simulation, model: Declaration, sides: Sides, rejects: sp.Expr, power: sp.Expr
-) -> bool | None:
+def _has_power(simulation: Simulation, sides: Sides, rejects: sp.Expr, power: sp.Expr) -> bool | None:
     """Against the share of simulated samples that are rejected, with each symbolic null value near the true one."""
     near = {r.symbol: float(simulation(like)) for r, like in sides.edge.constants}
     simulation = replace(simulation, point=simulation.point | near)

@@ -99,7 +99,7 @@ def any_value(model: Declaration) -> str:
 def _constants(model: Declaration, names: list[str]) -> tuple[tuple[Range, sp.Expr], ...]:
     taken = set(map(key_of, model.names))
     meanings = {key_of(name): e for name, e in model.names.items() if e.free_symbols <= set(model.params)}
-    found = {}
+    found: dict[str, tuple[Range, sp.Expr]] = {}
     for name in names:
         key = key_of(name)
         if key not in taken and key[-1:].isdigit() and key[:-1] in meanings:
@@ -107,8 +107,8 @@ def _constants(model: Declaration, names: list[str]) -> tuple[tuple[Range, sp.Ex
             (p,) = meaning.free_symbols
             r = _alone(model, p)
             symbol = sp.Symbol(name, **p.assumptions0)
-            ends = (meaning.xreplace({p: end}) for end in (r.low, r.high))
-            found.setdefault(key, (Range(symbol, *ends, r.discrete, r.discrete, r.step), meaning))
+            low, high = (meaning.xreplace({p: end}) for end in (r.low, r.high))
+            found.setdefault(key, (Range(symbol, low, high, r.discrete, r.discrete, r.step), meaning))
     return tuple(found.values())
 
 

@@ -14,17 +14,17 @@ from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Chain, Notation, applied, chain, equal
 from symstat.core.statistics import Indicator, SampleStatistic, observed_in
-from symstat.core.step import Step, say, steps_of
+from symstat.core.step import Status, Step, say, steps_of
 from symstat.inference.declared_priors import PriorLaw, read_prior
 from symstat.inference.normalising import integral_of, mass_of, name_of
-from symstat.inference.premises import FAILED_CHECK, for_want_of, is_missing, quoted
+from symstat.inference.premises import FAILED_CHECK, also_taking, for_want_of, is_missing, quoted
 from symstat.inference.updating import Unplaced, Update
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import within
 from symstat.likelihood.trials import trials
 from symstat.results.derivation import Derivation
 from symstat.results.formula import read_formula
-from symstat.results.inputs import Inputs, of_sample
+from symstat.results.inputs import of_likelihood, of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.named_laws import NamedLaw
 
@@ -55,12 +55,6 @@ def prior_label(model: Declaration) -> Notation:
 
 def posterior_label(model: Declaration) -> Notation:
     return Notation(r"\pi\left(#0\mid #1\right)", "π(#0 | #1)", model.params, model.variables)
-
-
-def with_hyperparameters(inputs: Inputs, prior: PriorLaw) -> Inputs:
-    own = tuple(r.symbol for r in prior.hyperparameters)
-    names, domain = {**inputs.names, **{s.name: s for s in own}}, inputs.domain.including(*prior.hyperparameters)
-    return replace(inputs, symbols=(*inputs.symbols, *own), names=names, domain=domain)
 
 
 @remembered
@@ -117,9 +111,7 @@ def _density(model: Declaration, prior: PriorLaw) -> Derivation:
     if not _is_the_likelihood(model, found.likelihood):
         return undecided(DENSITY, FAILED_CHECK)
     mass, label = _integral(model, prior, sp.S.One), posterior_label(model)
-    inputs = with_hyperparameters(
-        replace(of_sample(model, *model.params), symbols=(*model.params, *model.known)), prior
-    )
+    inputs = also_taking(of_likelihood(model), prior.hyperparameters)
     if mass.status in ("nonexistent", "undecided"):
         ending = [say("So the posterior is improper: it is no law.")] * (mass.status == "nonexistent")
         steps = (*_bayes_steps(model, prior, found), *_mass_steps(found, mass), *ending)
@@ -161,7 +153,7 @@ def _place(piece: Piece) -> sp.Basic:
 
 @theorem(MEAN)
 def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Derivation:
-    density, inputs = _density(model, prior), with_hyperparameters(of_sample(model), prior)
+    density, inputs = _density(model, prior), also_taking(of_sample(model), prior.hyperparameters)
     if is_missing(density):
         return for_want_of(MEAN, density, inputs, "So it has no mean.")
     found, mass = update(model, prior), _integral(model, prior, sp.S.One)
@@ -185,7 +177,7 @@ def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Deriva
         result=True,
     )
     value, label = (means, labels) if target is None else (means[target], labels[0])
-    status = "closed" if closed else "implicit"
+    status: Status = "closed" if closed else "implicit"
     return Derivation(MEAN, status, value, (*opening, result), inputs, found.on_the_data(*needs), label=label)
 
 

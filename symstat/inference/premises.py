@@ -1,12 +1,13 @@
 """Results that rest on other results: quoting those, and what to say when one is missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import sympy as sp
 
 from symstat.core.declaration import Declaration
+from symstat.core.domain import Range
 from symstat.core.step import Argument, Step, say, steps_of
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs
@@ -27,6 +28,13 @@ def inverse_information(model: Declaration, target: sp.Expr | None = None) -> De
     """The Cramér–Rao bound or, where there is no information, the reason for that."""
     bound = crlb(model, target)
     return bound if information(model).regular else replace(fisher(model), inputs=bound.inputs)
+
+
+def also_taking(inputs: Inputs, ranges: Sequence[Range]) -> Inputs:
+    """With the constants that a question brings: a null value, or the hyperparameters of a prior."""
+    symbols = tuple(dict.fromkeys((*inputs.symbols, *(r.symbol for r in ranges))))
+    names = {**inputs.names, **{s.name: s for s in symbols}}
+    return replace(inputs, symbols=symbols, names=names, domain=inputs.domain.including(*ranges))
 
 
 def is_missing(d: Derivation) -> bool:

@@ -19,8 +19,8 @@ from symstat.core.statistics import Indicator
 from symstat.core.step import Step, say, steps_of
 from symstat.inference.declared_priors import Prior, PriorLaw
 from symstat.inference.normalising import mass_of, name_of
-from symstat.inference.posterior import posterior_law, prior_label, update, with_hyperparameters
-from symstat.inference.premises import as_a, for_want_of, quoted
+from symstat.inference.posterior import posterior_law, prior_label, update
+from symstat.inference.premises import also_taking, as_a, for_want_of, quoted
 from symstat.inference.updating import Unplaced, likelihood_kernel
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import Term, decompose, over_sample
@@ -60,11 +60,7 @@ def _jeffreys(model: Declaration) -> Derivation:
     region = tuple(domain[p] for p in model.params)
     settled = found.status == "closed" and not symbols_of(kernel) & set(model.covariates)
     mass = mass_of([Piece(region, kernel)], domain) if settled else None
-    proper = (
-        {"closed": True, "implicit": True, "nonexistent": False}.get(mass.status)
-        if mass and not mass.conditions
-        else None
-    )
+    proper = None if mass is None or mass.conditions or mass.status == "undecided" else mass.status != "nonexistent"
     value = tidy(kernel / mass.value, domain) if mass and proper and mass.closed else kernel
     label = prior_label(model)
 
@@ -125,7 +121,7 @@ def _conjugate(model: Declaration) -> Derivation:
     proper = mass.status in ("closed", "implicit") or None
     # Of several ways to converge, the simplest is enough.
     simplest = [min(sp.Or.make_args(c), key=sp.count_ops) for c in mass.conditions]
-    inputs = with_hyperparameters(of_population(model), prior)
+    inputs = also_taking(of_population(model), prior.hyperparameters)
     conditions = (needed(simplest, inputs.domain) or mass.conditions) if proper else ()
     if conditions:
         steps.append(say("The prior is proper for {conditions}.", conditions=conditions))
@@ -145,13 +141,10 @@ def _likelihood_step(model: Declaration) -> Step:
 
 def _by_name(model: Declaration, kernel: sp.Expr) -> Derivation | None:
     """The family in its usual parameters, if the likelihood has the shape of a named law."""
-    (r, *others), first, second = (
-        model.param_ranges,
-        model.fresh("a", "c", positive=True),
-        model.fresh("b", "d", positive=True),
-    )
+    r, *others = model.param_ranges
+    first, second = model.fresh("a", "c", positive=True), model.fresh("b", "d", positive=True)
     if any(end.upper for end in decompose(model).ends) and (r.low, r.high) == (0, sp.oo):
-        r = replace(r, low=second)
+        r = replace(r, low=second)  # the data put a floor under the parameter, so the prior has one too
     shape = None if others or r.discrete else name_of([Piece((r,), kernel)], model.domain)
     if shape is None or shape.origin != 0:
         return None
@@ -181,6 +174,6 @@ def _by_name(model: Declaration, kernel: sp.Expr) -> Derivation | None:
             chain(Notation(r"#0\mid #1", "#0 | #1", r.symbol, model.variables), "~", after.notation),
         ),
     )
-    inputs = with_hyperparameters(of_population(model), prior)
+    inputs = also_taking(of_population(model), prior.hyperparameters)
     conditions = r.inequalities if r != model.param_ranges[0] else ()
     return Prior(CONJUGATE, "closed", density, steps, inputs, conditions, label=label, proper=True, region=(r,))

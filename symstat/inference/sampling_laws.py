@@ -99,19 +99,11 @@ def law_of_statistic(model: Declaration, statistic: sp.Expr, law: Declaration | 
         return None
     least = law.domain[model.size].low if model.size.is_Symbol else 1
     conditions = (sp.Ge(model.size, least),) if least != 1 else ()
-    found = recognise_whole(law)
+    piece, *others = law.pieces
+    found = None if others else named.recognise(piece.density, piece.region[0], law.domain)
     if isinstance(found, named.Normal | named.Gamma):
-        return SamplingLaw(
-            found,
-            (
-                say(
-                    "Its exact law is" + ", by shape and rate," * isinstance(found, named.Gamma),
-                    chain(statistic, "~", found.notation),
-                    random=True,
-                ),
-            ),
-            conditions,
-        )
+        sentence = "Its exact law is" + ", by shape and rate," * isinstance(found, named.Gamma)
+        return SamplingLaw(found, (say(sentence, chain(statistic, "~", found.notation), random=True),), conditions)
     if any(is_open(part.cdf) for part in cumulative(law)) or quantile(law).status != "closed":
         return None
     t = model.fresh("t", "u", real=True)
@@ -120,8 +112,3 @@ def law_of_statistic(model: Declaration, statistic: sp.Expr, law: Declaration | 
         for part in cumulative(law)
     )
     return SamplingLaw(DerivedLaw(law), (say("Its distribution function is", *shown),), conditions)
-
-
-def recognise_whole(law: Declaration) -> named.NamedLaw | None:
-    piece, *others = law.pieces
-    return None if others else named.recognise(piece.density, piece.region[0], law.domain)

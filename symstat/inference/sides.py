@@ -7,6 +7,7 @@ import sympy as sp
 
 from symstat.calculus.signs import sign
 from symstat.core.declaration import Declaration
+from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Chain, chain, equal
 from symstat.inference.nulls import Claim, Hypothesis, read_hypothesis, restrict
@@ -31,6 +32,10 @@ class Sides:
     alternative: tuple[Chain, ...]
     conditions: tuple[sp.Basic, ...] = ()
 
+    @property
+    def constants(self) -> tuple[Range, ...]:
+        return (*self.edge.ranges, *(self.rival.ranges if self.rival else ()))
+
 
 def read_sides(model: Declaration, null: Hypothesis, alternative: Any) -> Sides:
     """Against a point null the alternative is, unless stated, that the parameter is greater."""
@@ -41,7 +46,7 @@ def read_sides(model: Declaration, null: Hypothesis, alternative: Any) -> Sides:
     if any(c.relation == "!=" or (c.relation != "=" and len(claims) > 1) for c in claims):
         raise SymstatError("a most powerful test needs a null such as 'theta = 1' or 'theta <= 1'")
     if alternative is None or (isinstance(alternative, str) and alternative in _WORDS):
-        relation = _WORDS.get(alternative, implied)
+        relation = implied if alternative is None else _WORDS[alternative]
     else:
         rival = read_hypothesis(model, alternative)
         against = [_with_the_parameter_first(model, claim) for claim in rival.claims]

@@ -45,7 +45,7 @@ def asymptotic_law(model: Declaration, target: sp.Expr | None = None) -> Derivat
         approximately = Notation(r"#0\;\dot\sim\;#1", "#0 ≈ #1", estimator, Normal((estimated, variance)).notation)
         yield say("So in a large sample, approximately,", approximately, result=True)
 
-    remarks = ()
+    remarks: tuple[Step, ...] = ()
     if mle(model).status == "nonexistent":
         remarks = (say("The likelihood has no single maximum, so this is the law of a consistent root of the score."),)
     label = applied(r"\operatorname{AVar}", "AVar", estimator)

@@ -95,7 +95,7 @@ def _witness(model: Declaration, laws: list[Declaration]) -> tuple[Point, float,
         points = model.domain.including(*(piece.region[0] for piece in pieces)).points()
         for point in sorted(islice(points, 12), key=lambda p: any(value % 0.125 for value in p.values())):
             point.pop(model.size, None)
-            together = float(np.exp(direct_log_densities(model, point)))
+            together = float(np.exp(direct_log_densities(model, {s: np.asarray(v) for s, v in point.items()})))
             apart = float(evaluate(sp.Mul(*(piece.density for piece in pieces)), point))
             if abs(together - apart) > 1e-4 * max(together, apart) > 1e-12 and not _on_an_edge(model, point):
                 return point, together, apart
