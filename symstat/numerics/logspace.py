@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.statistics import Indicator, SampleProduct, SampleSum
-from symstat.numerics.functions import FUNCTIONS
+from symstat.numerics.functions import FUNCTIONS, lower_ratio, upper_ratio
 
 if TYPE_CHECKING:
     from symstat.numerics.evaluate import Walk
@@ -105,6 +105,22 @@ def _bessel(walk: "Walk", e: sp.Basic) -> Signed:
     return sign, size + (abs(u) if growing else -u)
 
 
+def _incomplete_gamma(walk: "Walk", e: sp.Basic) -> Signed:
+    a, u = map(walk, e.args)
+    if not (a > 0).all():
+        return _of_value(walk(e))
+    ratio = FUNCTIONS[lower_ratio if isinstance(e, sp.lowergamma) else upper_ratio](a, u)
+    return ONE, np.log(ratio) + FUNCTIONS[sp.loggamma](a)
+
+
+def _incomplete_beta(walk: "Walk", e: sp.betainc) -> Signed:
+    a, b, start, end = map(walk, e.args)
+    if not ((a > 0) & (b > 0)).all():
+        return _of_value(walk(e))
+    sign, size = _of_value(FUNCTIONS[sp.betainc_regularized](a, b, start, end))
+    return sign, size + _gammas((a, b), (a + b,))[1]
+
+
 def _piecewise(walk: "Walk", e: sp.Piecewise) -> Signed:
     sign: Any = ONE
     size: Any = np.nan
@@ -138,6 +154,9 @@ _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.RisingFactorial: _ratio(lambda u, k: ((u + k,), (u,))),
     sp.FallingFactorial: _ratio(lambda u, k: ((u + 1,), (u - k + 1,))),
     **dict.fromkeys((sp.sinh, sp.cosh, sp.sech, sp.csch), _hyperbolic),
+    sp.lowergamma: _incomplete_gamma,
+    sp.uppergamma: _incomplete_gamma,
+    sp.betainc: _incomplete_beta,
     sp.erfc: _erfc,
     sp.besseli: _bessel,
     sp.besselk: _bessel,

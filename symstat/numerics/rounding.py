@@ -66,7 +66,8 @@ class Bounded(Walk):
         if e.is_Mul and len(e.args) == 2 and e.args[0] is sp.S.NegativeOne:
             return self.error(e.args[1])
         if e.is_Mul or e.is_Pow or isinstance(e, sp.exp):
-            return abs(self(e)) * self.relative(e)
+            error = abs(self(e)) * self.relative(e)
+            return np.where(self(e) == 0, np.fmin(error, self._at_zero(e)), error) if np.isnan(error).any() else error
         if isinstance(e, sp.log):
             return self.relative(e.args[0]) + EPS * abs(self(e))
         if isinstance(e, sp.Abs | sp.Min | sp.Max):
@@ -102,6 +103,12 @@ class Bounded(Walk):
         # fmin makes a nan error infinite. fmax makes 0/0, an exact zero, and inf/inf, kept as a logarithm, harmless.
         bound = np.fmin(self.error(e), np.inf) / abs(self(e))
         return np.fmax(bound, 0.0) if e.is_Add else np.where(self.error(e) == 0, 0.0, bound)
+
+    def _at_zero(self, e: sp.Expr) -> Any:
+        """How far from zero a product or power may be, when a factor came out as zero and so has no relative error."""
+        if e.is_Mul:
+            return reduce(operator.mul, (abs(self(factor)) + self.error(factor) for factor in e.args))
+        return (abs(self(e.base)) + self.error(e.base)) ** self(e.exp) if e.is_Pow else np.nan
 
     def _logs(self, factors: Any) -> Any:
         """The sum of the sizes of their logarithms, leaving out those of zeros."""

@@ -1,8 +1,7 @@
 """The quantile function: the CDF solved for x, or else inverted numerically."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -46,12 +45,23 @@ class Inverse:
     vectorised: ClassVar[bool] = True
 
     def __call__(self, values: Values, sample: Sample | None = None) -> Any:
+        shape = np.broadcast_shapes(*map(np.shape, values.values()))
+        u, found = np.broadcast_to(values[self.u], shape), np.full(shape, np.nan)
+        # Each group needs one tail. Far out, a tail that is written as 1 minus the other has lost its digits.
+        far = np.minimum(u, 1 - u) < 1e-7
+        for compute, among in ((evaluate, ~far), (accurate, far)):
+            for group in (among & (u <= 0.5), among & (u > 0.5)):
+                if group.any():
+                    given = {s: np.broadcast_to(v, shape)[group] if np.ndim(v) else v for s, v in values.items()}
+                    found[group] = self._inverted(compute, given)
+        return found
+
+    def _inverted(self, compute: Callable[..., Any], values: Values) -> Any:
         below, above = stabilised(self.cdf), stabilised(self.survival)
-        tiny = np.asarray(values[self.u]) < 1e-7  # there a CDF written as 1 - S(x) has lost its digits
         with np.errstate(all="ignore"):
             return invert(
-                lambda x: (partial(accurate, wanted=tiny) if tiny.any() else evaluate)(below, {**values, self.x: x}),
-                lambda x: evaluate(above, {**values, self.x: x}),
+                lambda x: compute(below, {**values, self.x: x}),
+                lambda x: compute(above, {**values, self.x: x}),
                 values[self.u],
                 evaluate(self.low, values),
                 evaluate(self.high, values),

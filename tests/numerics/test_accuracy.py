@@ -73,6 +73,7 @@ def test_each_function_agrees_with_sympy(e):
         (gamma(a) / gamma(b), {"a": 170, "b": 180}),
         ((1 + erf(t)) / 2, {"t": -20}),
         (exp(t) * sp.uppergamma(a, t), {"a": 2.5, "t": 900}),
+        (log(sp.uppergamma(a, t)), {"a": 400, "t": 410}),
         (exp(t**2) * sp.erfc(t), {"t": 50}),
         (log(1 + exp(t)), {"t": 900}),
         (log(1 + exp(t)), {"t": -50}),
