@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ def _averaged(e: sp.Expr) -> sp.Expr:
 def _cholesky(matrix: sp.MatrixBase) -> sp.Matrix:
     """As formulas, so that `accurate` can repair the pivots of a matrix that is all but singular."""
     lower = sp.zeros(*matrix.shape)
-    for i, j in ((i, j) for j in range(matrix.cols) for i in range(j, matrix.rows)):
+    for j, i in combinations_with_replacement(range(matrix.rows), 2):
         rest = matrix[i, j] - sp.Add(*(lower[i, k] * lower[j, k] for k in range(j)))
         lower[i, j] = sp.sqrt(rest, evaluate=False) if i == j else rest / lower[j, j]
     return lower

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.likelihood.maximum.formulas import Sums, formulas
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
+from symstat.numerics.evaluate import Walk
 
 _BLOCK = 16384  # values at a time, so that intermediate arrays stay in the cache
 
@@ -76,8 +77,11 @@ class Objective:
             columns = {s: _cut(c, owner[rows], span) for s, c in self.columns.items()}
             block = {s: v[:, None] if len(v) == 1 else v[rows, None] for s, v in values.items()} | columns
             share = None if weights is None else _cut(weights, owner[rows], span).astype(float)
-            for total, part in zip(totals, self.data.evaluate(parts, block), strict=True):
-                total[rows] += part.sum(axis=1) if share is None else _weighted_sum(part, share)
+            for total, part, value in zip(totals, parts, self.data.evaluate(parts, block), strict=True):
+                added = _sum(value, share)
+                if part.is_Mul and value.dtype == float and not np.isfinite(added).all():
+                    added = _sum(_through_logarithms(part, block), share)
+                total[rows] += added
         return totals / self.data.size[owner]
 
 
@@ -85,8 +89,16 @@ def _cut(column: np.ndarray, owner: np.ndarray, span: slice) -> np.ndarray:
     return column[:, span] if len(column) == 1 else column[owner, span]
 
 
-def _weighted_sum(part: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _through_logarithms(product: sp.Expr, values: Values) -> np.ndarray:
+    """For a ratio whose parts overflow, as e^z/(1 + e^z) does."""
+    sign, size = Walk(values).signed_log(product)
+    return sign * np.exp(size)
+
+
+def _sum(part: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """An observation of weight zero is not there, whatever its value."""
+    if weights is None:
+        return part.sum(axis=1)
     total = np.vecdot(weights, part) if part.dtype == float else None
     if total is None or np.isnan(total).any():
         return np.where(weights > 0, part * weights, 0).sum(axis=1)

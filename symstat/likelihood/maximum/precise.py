@@ -37,8 +37,8 @@ def refined(space: Space, peak: Peaks) -> Peaks:
     """One row's climb, carried on without rounding if that takes no more than seconds."""
     data = space.data.only(peak.owner).tallied()
     need = 2 if not peak.converged[0] and peak.gain[0] < 1e-8 else 1 if peak.error[0] < 1e-6 else 0
-    slow = need and formulas(data.model, False).strides
-    if slow or data.width > (_AFFORDABLE if touches_data(data.model, False) else _AFFORDABLE_IF_READ_ONCE)[need]:
+    differenced = formulas(data.model, False).strides
+    if differenced or data.width > (_AFFORDABLE if touches_data(data.model, False) else _AFFORDABLE_IF_READ_ONCE)[need]:
         return peak
     objective = Objective(_Precise(data.model, data.columns, data.weights, data.known), separated=False)
     new = climb(objective, Space(data, space.held), np.zeros(1, dtype=int), peak.theta, peak.free)
