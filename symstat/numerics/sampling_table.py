@@ -141,7 +141,7 @@ def _assess(
     log_mass = np.where(rise > 1e-12, at_b, at_a) + shape
     log_mass += np.where(np.abs(bend) < 0.1, 2 * bend / 3, 0)
     # Three points miss a jump or an oscillation whose ends agree, so no cell is taken to be quite straight.
-    doubt = np.minimum(np.abs(bend) + 1e-5 + (0.1 / width if discrete else 0), 1)
+    doubt = np.minimum(np.abs(bend) + 1e-5 + 0.01 * (discrete & (width <= 16)), 1)
     peak = np.maximum(np.maximum(at_a, at_b), at_middle)
     hidden = np.where((np.minimum(at_a, at_b) > _FLOOR) & (np.abs(rise) < 4 * bend), bend / 4, 0)
     return np.clip(rise, -30, 30), log_mass, peak + hidden + np.log(width) + np.log(doubt)

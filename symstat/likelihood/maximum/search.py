@@ -109,7 +109,7 @@ class Search:
             if param not in starts.locations(self.model) and not (space.has_low[j] and space.has_high[j]):
                 continue
             owner = peaks.owner[rows]
-            points = starts.line(space, self.data, owner, peaks.theta[rows], j, 200 if len(rows) < 8 else 20)
+            points = starts.line(space, self.data, owner, peaks.theta[rows], j, 100 if len(rows) < 8 else 16)
             length = len(points) // len(rows)
             values = _or_lowest(objective.value(np.repeat(owner, length), points)).reshape(-1, length)
             padded = np.pad(values, ((0, 0), (1, 1)), constant_values=-np.inf)
@@ -117,7 +117,10 @@ class Search:
             humps = (values > padded[:, :-2] + margin) & (values >= padded[:, 2:] - margin)
             own = np.abs(points[:, j].reshape(-1, length) - peaks.theta[rows, j, None]).argmin(axis=1)
             valleys = np.cumsum((values < padded[:, :-2] - margin) & (values <= padded[:, 2:] + margin), axis=1)
-            humps &= valleys != valleys[np.arange(len(rows)), own, None]
+            here = np.arange(len(rows))[:, None], own[:, None]
+            # Thinning the data shifts a peak a little, which does not make it another.
+            allowance = 0 if objective is self.objective else 8 / objective.data.width
+            humps &= (valleys != valleys[here]) | (values > values[here] + margin + allowance)
             lowest = np.sort(np.where(humps, values, -np.inf), axis=1)[:, -min(8, length), None]
             row, place = np.nonzero(humps & (values >= lowest))
             if len(row):

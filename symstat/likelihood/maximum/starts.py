@@ -92,7 +92,7 @@ def profiled(
 
 
 def line(space: Space, data: Replicates, owner: np.ndarray, theta: np.ndarray, j: int, most: int) -> np.ndarray:
-    """Points through each row of `theta` along parameter j, in order: at the data, and at strides from the row's."""
+    """Points through each row of `theta` along parameter j, in order: at the data, between them, and at strides."""
     model = data.model
     steps = np.zeros((len(owner), len(_STRIDES), theta.shape[1]))
     steps[:, :, j] = _STRIDES
@@ -100,7 +100,8 @@ def line(space: Space, data: Replicates, owner: np.ndarray, theta: np.ndarray, j
     strides = space.move(np.repeat(owner, repeat), np.repeat(theta, repeat, axis=0), steps.reshape(-1, theta.shape[1]))
     values = strides[:, j].reshape(len(owner), -1) if space.limited[j] else theta[:, [j]]
     if model.params[j] in locations(model):
-        values = np.hstack([values, data.quantiles(locations(model)[model.params[j]], most)[owner]])
+        places = data.quantiles(locations(model)[model.params[j]], most)[owner]
+        values = np.hstack([values, places, (places[:, 1:] + places[:, :-1]) / 2])
     points = np.repeat(theta, values.shape[1], axis=0)
     points[:, j] = np.sort(values, axis=1).ravel()
     return space.inside(np.repeat(owner, values.shape[1]), points)
