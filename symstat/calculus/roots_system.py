@@ -45,7 +45,7 @@ def eliminate(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domai
     if len(equations) == 2 and any(branch.left for branch in branches):
         # Dividing g = a by h = b may cancel what stood in the way.
         (a, g), (b, h) = (e.as_independent(*unknowns, as_Add=True) for e in equations)
-        if a != 0 and b != 0:
+        if a != 0 and b != 0 and g.is_Mul and h.is_Mul:
             divided = _eliminate(((0, tidy(g / h, domain) - a / b), (1, equations[1])), tuple(unknowns), domain)
             return branches if any(branch.left for branch in divided) else divided
     return branches

@@ -13,7 +13,8 @@ from symstat.likelihood.products import exponentiated
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
-from symstat.theory.sufficiency import is_faithful, minimal_statistic, minimality_steps
+from symstat.theory.loglik import require_parameters
+from symstat.theory.sufficiency import inseparable, is_faithful, minimal_statistic, minimality_steps
 
 _TITLE = "Exponential family"
 
@@ -21,19 +22,17 @@ _TITLE = "Exponential family"
 @theorem(_TITLE)
 def exponential_family(model: Declaration) -> Derivation:
     """True or False. The steps show the form h(x) exp(Σ η(θ) T(x) - A(θ))."""
+    require_parameters(model)
     if not is_faithful(model):
         return undecided(_TITLE, say("The separated log-density did not agree with the density."))
     parts, inputs = decompose(model), of_population(model)
     if parts.is_exponential_family:
         return Derivation(_TITLE, "closed", True, lambda: _form(model, parts), inputs)
     if parts.ends:
-        moving = "All laws of an exponential family have one support. Here its end {b} moves with the parameters, so this is not one."
+        moving = "An exponential family has a fixed support. Here the end {b} moves, so this is not one."
         return Derivation(_TITLE, "closed", False, (say(moving, b=parts.ends[0].bound),), inputs)
     reduction = minimal_statistic(model)
-    stuck = say(
-        "In the log-density, the term {r} does not separate into functions of the parameters times functions of the data.",
-        r=parts.rest,
-    )
+    stuck = inseparable(model)
     # On a finite support every family is exponential, with an indicator for each value.
     finite = model.discrete and all(
         r.low.is_finite and r.high.is_finite for piece in model.pieces for r in piece.region

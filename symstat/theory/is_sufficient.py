@@ -24,6 +24,7 @@ from symstat.numerics.data import Sample
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
+from symstat.theory.loglik import require_parameters
 from symstat.theory.sufficiency import factorisation_steps, is_faithful, minimal_statistic
 
 _TITLE = "Is the statistic sufficient?"
@@ -32,6 +33,7 @@ _TITLE = "Is the statistic sufficient?"
 @theorem(_TITLE)
 def is_sufficient(model: Declaration, statistics: tuple[sp.Expr, ...]) -> Derivation:
     """No, if two samples refute it. Yes, if a sufficient statistic can be computed from it."""
+    require_parameters(model)
     for statistic in statistics:
         if statistic.free_symbols & set(model.params):
             raise SymstatError("a statistic cannot depend on the unknown parameters")

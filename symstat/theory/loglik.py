@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.calculus.derivative import derivative
 from symstat.core.declaration import Declaration, remembered
+from symstat.core.errors import ModelError
 from symstat.core.notation import Notation, applied, equal, partial
 from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Status, Step, say
@@ -23,6 +24,11 @@ from symstat.results.theorem import theorem, undecided
 
 ELL = Notation(r"\ell", "ℓ")
 _LOGLIK, _SCORE = "Log-likelihood", "Score"
+
+
+def require_parameters(model: Declaration) -> None:
+    if not model.params:
+        raise ModelError("the model has no unknown parameter: declare one in params")
 
 
 def ell_of(model: Declaration) -> Notation:
@@ -111,12 +117,21 @@ def score_of(model: Declaration, param: sp.Symbol) -> sp.Expr:
     return over_sample(_with_common_numbers(derivative(log_density(model), param)), model.size)
 
 
+def has_usable_score(model: Declaration, param: sp.Symbol) -> bool:
+    """The incomplete gamma and beta functions have no workable derivative in their shapes."""
+    incomplete = log_density(model).atoms(sp.uppergamma, sp.lowergamma, sp.expint, sp.betainc, sp.betainc_regularized)
+    return not any(param in shape.free_symbols for f in incomplete for shape in f.args[: len(f.args) // 2])
+
+
 @theorem(_SCORE)
 def score(model: Declaration) -> Derivation:
     """The gradient of ℓ: one expression, or a column for several parameters."""
+    require_parameters(model)
     if whole := [r.symbol for r in model.param_ranges if r.discrete]:
         reason = say("The parameter {p} takes only separate values, so {l} has no derivative in it.", p=whole[0], l=ELL)
         return Derivation(_SCORE, "nonexistent", None, (reason,), of_likelihood(model))
+    if stuck := [p for p in model.params if not has_usable_score(model, p)]:
+        return undecided(_SCORE, say("No closed form is known for the derivative of {l} in {p}.", l=ELL, p=stuck[0]))
     bed, scores = trials(model), [score_of(model, p) for p in model.params]
     for p, gradient in zip(model.params, scores, strict=True):
         h = 1e-6 * np.maximum(abs(bed.values[p]), 1e-2)

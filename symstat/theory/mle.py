@@ -7,27 +7,21 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.asymptotics import limit
-from symstat.calculus.derivative import derivative
-from symstat.calculus.logs import split_logs
-from symstat.calculus.signs import sign
-from symstat.calculus.terms import Span
-from symstat.calculus.tidy import size, tidy
-from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.notation import Notation, chain, equal, hat, partial
+from symstat.core.notation import chain, equal, hat, partial
 from symstat.core.statistics import as_sums
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import Atoms, for_size, statistics_in
+from symstat.likelihood.averages import Atoms, for_size
 from symstat.likelihood.decomposition import decompose, log_likelihood
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
-from symstat.theory.loglik import ELL, ell_of, likelihood_steps, score_of
+from symstat.theory.loglik import ELL, likelihood_steps, require_parameters, score_of
 from symstat.theory.mle_check import conditions_for, is_maximum
-from symstat.theory.mle_edges import at_a_kink, at_an_end, between_ends, ends_of
+from symstat.theory.mle_edges import at_a_kink, at_an_end, between_ends
+from symstat.theory.mle_implicit import equation_for, implicit_steps
 from symstat.theory.mle_roots import CONCAVE, at_a_root, at_an_angle, by_mean_values, complicates, is_idle
 from symstat.theory.mle_search import Search, Stage
 from symstat.theory.mle_unbounded import why_unbounded
@@ -36,7 +30,7 @@ TITLE = "Maximum likelihood"
 
 
 def _next_stage(search: Search) -> Stage | None:
-    """The rules in order. Of the roots, one that is free of other parameters comes first, and one with a radical last."""
+    """The rules in order. A root that is free of other parameters comes first, and one with a radical last."""
     for rule in (at_an_end, at_a_kink, at_an_angle):
         for p in search.remaining:
             if stage := rule(search, p):
@@ -82,7 +76,7 @@ def _profiled(model: Declaration) -> Search:
 
 
 def profile(model: Declaration) -> dict[sp.Symbol, sp.Expr]:
-    """The best value of some parameters, in terms of statistics and the others. For a closed MLE, that is all of them."""
+    """The best values of some parameters, in terms of statistics and the others: of all, for a closed MLE."""
     search = searched(model)
     return dict((_profiled(model) if search.remaining else search).solved)
 
@@ -96,6 +90,7 @@ def idle_parameters(model: Declaration) -> tuple[sp.Symbol, ...]:
 @theorem(TITLE)
 def mle(model: Declaration) -> Derivation:
     """A dict from each parameter to its estimator or, if that has no closed form, to the equation that it solves."""
+    require_parameters(model)
     search = searched(model)
     label = tuple(map(hat, model.params))
     if not search.remaining:
@@ -104,12 +99,18 @@ def mle(model: Declaration) -> Derivation:
         return Derivation(TITLE, "nonexistent", None, lambda: (*likelihood_steps(model), reason), of_sample(model))
     if idle := idle_parameters(model):
         return Derivation(TITLE, "nonexistent", None, lambda: ridge_steps(search, idle), of_sample(model))
-    equations = {p: _equation(search, p) for p in search.remaining}
+    equations = {p: equation_for(search, p) for p in search.remaining}
     value = {p: for_size(equations[p] if p in equations else search.solved[p], model) for p in model.params}
 
     inputs, solver = of_sample(model), Maximiser(model)
     return Derivation(
-        TITLE, "implicit", value, lambda: _implicit_steps(search, value), inputs, label=label, solver=solver
+        TITLE,
+        "implicit",
+        value,
+        lambda: (*stage_steps(search), *implicit_steps(search, value)),
+        inputs,
+        label=label,
+        solver=solver,
     )
 
 
@@ -161,16 +162,12 @@ def _in_totals(estimate: sp.Expr, search: Search) -> sp.Expr:
     return estimate if n in totals.free_symbols else totals
 
 
-def _has_score_equation(search: Search, p: sp.Symbol) -> bool:
-    return search.is_smooth_in(p) and not search.model.domain[p].discrete
-
-
 def stage_steps(search: Search) -> Iterator[Step]:
     """The log-likelihood, the score equations, and each parameter that was found."""
     model = search.model
     yield from likelihood_steps(model)
     stationary = [p for stage in search.stages if stage.stationary for p in stage.values]
-    smooth = [p for p in model.params if p in stationary or (p in search.remaining and _has_score_equation(search, p))]
+    smooth = [p for p in model.params if p in stationary or (p in search.remaining and search.has_score_equation(p))]
     lines = (chain(partial(ELL, p), "=", for_size(score_of(model, p), model), "=", 0) for p in smooth)
     equations = (
         [say("The score equation is" if len(smooth) == 1 else "The score equations are", *lines)] if smooth else []
@@ -189,82 +186,8 @@ def stage_steps(search: Search) -> Iterator[Step]:
 def ridge_steps(search: Search, idle: tuple[sp.Symbol, ...]) -> Iterator[Step]:
     yield from stage_steps(search)
     yield say(
-        "What is left of {l} does not depend on {p}, so the likelihood has a ridge and no single maximum. The parameters "
-        "are not identified: only a function that is constant along the ridge has an MLE.",
+        "What is left of {l} does not depend on {p}, so the likelihood has a ridge and no single maximum. "
+        "The parameters are not identified: only a function that is constant along the ridge has an MLE.",
         l=ELL,
         p=idle,
     )
-
-
-def _equation(search: Search, p: sp.Symbol) -> sp.Basic:
-    """What the estimate of p satisfies: the score equation, with parameters and statistics on opposite sides if they part."""
-    model, atoms = search.model, search.atoms
-    if not _has_score_equation(search, p):
-        best = Notation(r"\operatorname*{arg\,max}_{#0} #1", "arg max over #0 of #1", p, ell_of(model))
-        return sp.Eq(p, best, evaluate=False)
-    remaining = set(search.remaining)
-    statistics = statistics_in(search.score(p))
-    score = atoms.named(search.score(p))
-    if any(s.free_symbols & remaining for s in statistics):
-        forms = [sp.expand_mul(split_logs(score, atoms.domain))]
-        forms.append(sp.expand_mul(forms[0] * _common_denominator(forms[0], remaining)))
-        if not derivative(search.kernel, p).free_symbols & search.solved.keys():
-            forms = [atoms.named(score_of(model, p))]
-        return sp.Eq(atoms.restored(min(forms, key=size)).as_coeff_Mul()[1], 0, evaluate=False)
-    score = tidy(score, atoms.domain) if search.solved else score
-    means = [mean for mean in atoms.symbols.values() if mean in score.free_symbols]
-    if len(means) == 1 and means[0] not in (weight := score.diff(means[0])).free_symbols:
-        left, right = tidy(-score.xreplace({means[0]: sp.S.Zero}) / weight, model.domain), means[0]
-    else:
-        data, left = sp.expand_mul(split_logs(score, atoms.domain)).as_independent(*remaining, as_Add=True)
-        flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
-        left, right = (flip * left, -flip * data) if data != 0 else (_numerator(score, atoms), data)
-    return sp.Eq(atoms.restored(left), atoms.restored(right), evaluate=False)
-
-
-def _numerator(score: sp.Expr, atoms: Atoms) -> sp.Expr:
-    """The factors of the score that can vanish."""
-    factors = sp.Mul.make_args(tidy(score, atoms.domain))
-    return sp.Mul(*(f for f in factors if not (f.is_Pow and f.exp.is_negative) and not sign(f, atoms.domain)))
-
-
-def _common_denominator(e: sp.Expr, params: set[sp.Symbol]) -> sp.Expr:
-    """The powers of positive parameters that clear them from the denominators."""
-    terms = sp.Add.make_args(e)
-    return sp.Mul(*(p ** -min(t.as_coeff_exponent(p)[1] for t in terms) for p in params if p.is_positive))
-
-
-def _existence_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
-    """For one equation g(θ) = statistic, the values that g takes."""
-    p, *others = search.remaining
-    r, (left, right) = search.model.domain[p], value[p].args
-    if others or statistics_in(left) or p in right.free_symbols or r.depends_on & set(search.model.params):
-        return
-    span = Span(p, r.low, r.high, search.model.domain)
-    ends = attempt(lambda: [limit(left, span, upper) for upper in (False, True)], 0.2)
-    if ends and None not in ends:
-        sentence = "The left side runs from {a} to {b}, so there is a root whenever the right side lies between them."
-        yield say(sentence, a=ends[0], b=ends[1])
-
-
-def _implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
-    model, parts = search.model, decompose(search.model)
-    yield from stage_steps(search)
-    hats = {p: hat(p) for p in model.params}
-    smooth = [p for p in search.remaining if _has_score_equation(search, p)]
-    lines = [equal(*(side.xreplace(hats) for side in value[p].args)) for p in smooth]
-    lines += [equal(hat(p), value[p].xreplace(hats)) for p in search.solved]
-    if rough := tuple(p for p in search.remaining if p not in smooth):
-        sentence = "{l} is not differentiable in {p}, so its maximum in {p} is found by a numerical search."
-        yield say(sentence + " There," * bool(lines), *lines, l=ELL, p=rough, result=bool(lines), random=True)
-        return
-    count = "one equation" if len(smooth) == 1 else "these equations"
-    opening = f"That leaves {count}," if search.solved else f"No closed form was found. The estimate satisfies {count},"
-    yield say(opening + " to be solved numerically:", *lines, result=True, random=True)
-    if parts.full_rank and not parts.ends:
-        yield CONCAVE
-        yield from _existence_steps(search, value)
-    elif any(ends_of(search, p) for p in search.remaining):
-        yield say("The maximum is the best of its roots and of the limits that the data set.")
-    else:
-        yield say("The maximum is the highest root, unless the likelihood is higher at an edge of the parameter space.")

@@ -62,10 +62,11 @@ def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, 
     point = _estimated(bed, estimates)
     conditions = _against_ties(model, estimates)
     ties_remain = not any(c.has(SampleMin) and c.has(SampleMax) for c in conditions)
+    # Observations from different trials seldom fit in one support, unless some parameter value holds any data.
+    mixed = Trials(bed.values, Sample({s: c.T.reshape(c.shape) for s, c in bed.sample.columns.items()}))
     for end in decompose(model).ends:
-        slack = atoms.tidied(end.slack.xreplace(estimates))
-        if not (slack.has(sp.Max, sp.Min, sp.floor, sp.ceiling) and np.any(bed(slack) == 0)):
-            conditions += _unless_proved(slack, atoms, strict=False)
+        if np.any(mixed(slack := end.slack.xreplace(estimates)) < -1e-9):
+            conditions += _unless_proved(atoms.tidied(slack), atoms, strict=False)
     for r in model.param_ranges:
         for limit in r.inequalities:
             p, end = r.symbol, limit.rhs
@@ -105,7 +106,7 @@ def _against_ties(model: Declaration, estimates: Estimates) -> list[sp.Basic]:
         return []
     x, domain = model.x, support_domain(model)
     conditions = []
-    for value in dict.fromkeys((domain[x].low, domain[x].high, sp.S.Zero, *model.known)):
+    for value in dict.fromkeys((domain[x].low, domain[x].high, sp.S.Zero, sp.S.One, *model.known)):
         if value.is_infinite or value.free_symbols & set(model.params):
             continue
         if not np.all(in_range(domain[x], tied.values | {x: tied(value)})):
@@ -123,4 +124,5 @@ def _has_maximum(model: Declaration, bed: Trials, estimates: Estimates) -> np.nd
     usable = inside(model.param_ranges, point, -1e-9) & np.all([abs(point[p]) < 1e10 for p in model.params], axis=0)
     if model.discrete:
         return usable
-    return usable & (abs(direct_log_likelihood(model, point, bed.sample)) < 12 * bed.sample.shape[-1])
+    each = direct_log_likelihood(model, point, bed.sample) / bed.sample.shape[-1]
+    return usable & (each > -np.inf) & (each < 25)

@@ -105,7 +105,7 @@ def _flat(p: sp.Symbol, low: sp.Expr, high: sp.Expr, whole: bool) -> Stage | Non
 
     def words() -> Iterator[Step]:
         yield say(
-            "Wherever it is positive the likelihood is constant in {p}, so every value that the data allow is a maximum:",
+            "Wherever it is positive the likelihood is constant in {p}, so every allowed value is a maximum:",
             stretch,
             p=p,
         )
@@ -169,7 +169,7 @@ def at_a_kink(search: Search, p: sp.Symbol) -> Stage | None:
     def words() -> Iterator[Step]:
         yield say(
             "{l} depends on {p} only through {s}, which must be made least. That sum has a kink at each observation. "
-            "It falls while more observations lie above {c} than below, and rises afterwards, so it is least at the median:",
+            "It falls while more observations lie above {c} than below, and then rises, so it is least at the median:",
             equal(hat(p), value),
             l=ELL,
             p=p,

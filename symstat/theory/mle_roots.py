@@ -1,4 +1,4 @@
-"""Maxima at roots of the score: a root counts only if it is the one stationary point, and the slope turns down there."""
+"""Maxima at roots of the score. A root counts only if it is the one stationary point, and a peak."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,7 @@ from symstat.core.notation import chain, equal, hat, partial
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import board_form, for_size, statistics_in
 from symstat.likelihood.decomposition import decompose
+from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
 from symstat.theory.loglik import ELL, score_of
@@ -23,14 +24,15 @@ from symstat.theory.mle_edges import data_limits, ends_of
 from symstat.theory.mle_search import Search, Stage
 
 CONCAVE = say(
-    "In a full-rank exponential family {l} is strictly concave in the natural parameters, so a root is the unique maximum.",
+    "In a full-rank exponential family {l} is strictly concave in the natural parameters, "
+    "so a root is the unique maximum.",
     l=ELL,
 )
 
 
 def _explicit_score(search: Search, p: sp.Symbol) -> sp.Expr | None:
     """The score with its statistics named, if p is in none of them."""
-    if not search.is_smooth_in(p) or search.model.domain[p].discrete:
+    if not search.has_score_equation(p):
         return None
     score = search.score(p)
     return None if any(p in s.free_symbols for s in statistics_in(score)) else search.atoms.named(score)
@@ -38,7 +40,14 @@ def _explicit_score(search: Search, p: sp.Symbol) -> sp.Expr | None:
 
 def is_idle(search: Search, p: sp.Symbol) -> bool:
     """Whether the profile likelihood does not depend on p at all."""
-    if not search.is_smooth_in(p) or ends_of(search, p) or np.any(abs(trials(search.model)(search.score(p))) > 1e-6):
+    model, bed = search.model, trials(search.model)
+    if not search.is_smooth_in(p) or ends_of(search, p):
+        return False
+    here, there = (
+        direct_log_likelihood(model, search.point(bed, {p: bed.values[p] * k}), bed.sample) for k in (1, 1.01)
+    )
+    usable = np.isfinite(here) & np.isfinite(there)
+    if not np.allclose(here[usable], there[usable], rtol=1e-7, atol=1e-7):
         return False
     score = search.atoms.named(search.score(p))
     return bool(is_zero(score, search.atoms.domain))
@@ -46,8 +55,10 @@ def is_idle(search: Search, p: sp.Symbol) -> bool:
 
 def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
     score, limits = _explicit_score(search, p), data_limits(search, p)
-    roots = None if score is None or limits is None else solve_for(score, p, search.atoms.domain)
-    if limits is None or not roots or any(root.has(sp.LambertW) for root in roots):
+    if score is None or limits is None:
+        return None
+    roots = solve_for(tidy(score, search.atoms.domain) if search.solved else score, p, search.atoms.domain)
+    if not roots or any(root.has(sp.LambertW) for root in roots):
         return None
     root = _only_maximum(search, p, [search.atoms.restored(root) for root in roots])
     if root is None:
@@ -67,7 +78,7 @@ def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
             yield _second_order_step(search, p, score, root)
         if value != root:
             yield say(
-                "{l} falls on both sides of the root, so if that is not an allowed value, the nearest allowed one is best:",
+                "{l} falls on both sides of the root, so if that is not allowed, the nearest allowed value is best:",
                 equal(hat(p), value),
                 l=ELL,
             )
@@ -151,7 +162,7 @@ def at_an_angle(search: Search, p: sp.Symbol) -> Stage | None:
 
     def words() -> Iterator[Step]:
         yield say(
-            "{l} depends on {p} only through a positive multiple of {w}, which is greatest in the direction of the point {v}:",
+            "{l} depends on {p} only through a positive multiple of {w}, which is greatest in the direction of {v}:",
             equal(hat(p), angle),
             l=ELL,
             p=p,
@@ -190,7 +201,7 @@ def by_mean_values(search: Search) -> Stage | None:
 
     def words() -> Iterator[Step]:
         yield say(
-            "The equations for {p} are linear in the statistics. Rearranged, they match each statistic with a function of the parameters:",
+            "The equations for {p} are linear in the statistics, and can be rearranged as",
             *(equal(e, atoms.restored(mean)) for e, mean in zip(expectations, means, strict=True)),
             p=remaining,
         )

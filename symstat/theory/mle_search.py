@@ -19,6 +19,7 @@ from symstat.likelihood.averages import Atoms, average, board_form, statistics_i
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials
+from symstat.theory.loglik import has_usable_score
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Search:
     def is_smooth_in(self, p: sp.Symbol) -> bool:
         rough = self.kernel.atoms(sp.Abs, Indicator, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.sign, sp.Piecewise)
         return not any(p in part.free_symbols for part in rough)
+
+    def has_score_equation(self, p: sp.Symbol) -> bool:
+        return self.is_smooth_in(p) and not self.model.domain[p].discrete and has_usable_score(self.model, p)
 
     def score(self, p: sp.Symbol) -> sp.Expr:
         """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""

@@ -17,6 +17,7 @@ from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
+from symstat.theory.loglik import require_parameters
 from symstat.theory.mom_equations import Moment, points_for, selection
 from symstat.theory.mom_solver import MomentSolver
 
@@ -28,6 +29,7 @@ Estimates = Mapping[sp.Symbol, sp.Expr]
 @theorem(_TITLE)
 def mom(model: Declaration) -> Derivation:
     """A dict from each parameter to its estimator or, if that has no closed form, to the equation that it solves."""
+    require_parameters(model)
     chosen, passed, obstacle = selection(model)
     if obstacle is None and len(chosen) == len(model.params):
         return _solved(model, chosen, passed)

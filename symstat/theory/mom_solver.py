@@ -23,7 +23,7 @@ _ITERATIONS = 80
 
 @dataclass(frozen=True)
 class MomentSolver:
-    """Finds the parameters at which each (population, sample) pair of `equations` agrees. A replicate with none gets nan.
+    """Finds the parameters at which each (population, sample) pair of `equations` agrees, or nan for a replicate.
 
     `solved` gives some parameters in terms of the others, and `conditions` say where the moments exist.
     """

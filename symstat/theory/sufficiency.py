@@ -23,11 +23,12 @@ from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
+from symstat.theory.loglik import require_parameters
 
 _TITLE = "Sufficiency"
 _MARKS = {
     "kink": "the term {e} puts a kink or a jump in the log-likelihood at each observation",
-    "branch": "the term {e}, continued to complex parameters, has a singularity whose position gives away its observation",
+    "branch": "the term {e}, continued to complex parameters, has a singularity that locates its observation",
     "exponential": "the terms {e} for different observations are linearly independent functions of the parameters",
 }
 
@@ -91,12 +92,13 @@ def _ends_are_distinct(model: Declaration) -> bool:
 @theorem(_TITLE)
 def sufficient(model: Declaration) -> Derivation:
     """A tuple of jointly sufficient statistics. A note says if they were not shown to be minimal."""
+    require_parameters(model)
     if not is_faithful(model):
         return undecided(_TITLE, say("The separated log-density did not agree with the density."))
     reduction = minimal_statistic(model)
     if reduction is None:
-        stuck = "The term {r} of the log-density does not separate, so nothing less than the whole sample was found to be sufficient."
-        return undecided(_TITLE, say(stuck, r=decompose(model).rest))
+        whole = say("Nothing less than the whole sample was found to be sufficient.")
+        return undecided(_TITLE, inseparable(model), whole)
     value = tuple(dict.fromkeys(for_size(s, model) for s in reduction.statistics))
     remarks = () if reduction.minimal else (say("The statistic is sufficient, but was not shown to be minimal."),)
 
@@ -118,17 +120,23 @@ def _names(count: int) -> list[Notation]:
     return [_T] if count == 1 else [Notation(f"T_{{{k}}}", f"T{k}") for k in range(1, count + 1)]
 
 
+def inseparable(model: Declaration) -> Step:
+    return say(
+        "In the log-density, the term {r} does not separate into functions of the parameters times functions of "
+        "the data.",
+        r=decompose(model).rest,
+    )
+
+
 def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[Step]:
     parts, size = decompose(model), model.size
     if not parts.separates:
         u = reduction.statistics[0].term
-        through = "" if u == model.x else " It depends on each observation only through {u}."
+        through = "" if u == model.x else "The likelihood depends on each observation only through {u}. "
+        yield inseparable(model)
         yield say(
-            "In the log-density, the term {r} does not separate into functions of the parameters times functions of the data."
-            + through
-            + " The likelihood is still a product, in which the order of the factors does not matter, so by the "
-            "factorisation theorem the sorted values are sufficient.",
-            r=parts.rest,
+            through + "The order of the factors in the likelihood does not matter, so by the factorisation theorem "
+            "the sorted values are sufficient.",
             u=u,
         )
         return
@@ -161,7 +169,8 @@ def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[St
         "With {d}, the joint density factorises:", equal(applied("L", "L", *model.params), labelled), d=definitions
     )
     yield say(
-        "The factor {h} is free of the parameters, and {g} depends on the data only through {t}, which by the factorisation theorem is sufficient.",
+        "The factor {h} is free of the parameters, and {g} depends on the data only through {t}, "
+        "which by the factorisation theorem is sufficient.",
         h=Notation("h", "h"),
         g=Notation("g", "g"),
         t=names[0] if len(names) == 1 else sp.Tuple(*names),
@@ -177,7 +186,7 @@ def _fixed_support(model: Declaration) -> sp.Expr:
 
 def minimality_steps(model: Declaration, reduction: Reduction) -> Iterator[Step]:
     parts = decompose(model)
-    criterion = "It is minimal, because two samples have a likelihood ratio that is free of the parameters only if it is the same for both: "
+    criterion = "Two samples whose likelihood ratio is free of the parameters must agree on it, because "
     if not reduction.minimal or not reduction.statistics:
         return
     if not parts.separates:
@@ -186,11 +195,11 @@ def minimality_steps(model: Declaration, reduction: Reduction) -> Iterator[Step]
         return
     weights = tuple(term.weight for term in parts.random_terms)
     reasons = [
-        "the set on which the likelihood is positive gives away "
+        "the set on which the likelihood is positive determines "
         + ("the extremes" if len(parts.ends) > 1 else "the extreme")
     ] * bool(parts.ends)
     if weights:
         reasons.append(
             "the weight {w} is not constant" if len(weights) == 1 else "no combination of the weights {w} is constant"
         )
-    yield say(criterion + ", and ".join(reasons) + ".", w=weights)
+    yield say(criterion + ", and ".join(reasons) + ". So it is minimal.", w=weights)
