@@ -1,8 +1,9 @@
 """One derived result as the source of a Python function."""
 
+import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,6 +13,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
+from symstat.core.notation import hat
 from symstat.core.printing import text
 from symstat.core.statistics import OrderStatistics
 from symstat.core.symbols import python_name, unused_name
@@ -20,8 +22,9 @@ from symstat.numerics.membership import closed_support
 from symstat.numerics.quadrature import agrees
 from symstat.numerics.stable import stabilised
 from symstat.render.source import NotExportable, Source
+from symstat.render.source_layout import docstring, wrapped
 from symstat.results.derivation import Derivation
-from symstat.results.numeric import expressions
+from symstat.results.numeric import arranged, expressions, mapped
 from symstat.results.trials import trials
 from symstat.results.views import board_of, statement
 from symstat.theory.loglik import loglik
@@ -29,15 +32,6 @@ from symstat.theory.mle import mle, profile
 from symstat.theory.quantile import Inverse
 
 MODULES = ("integrate", "np", "optimize", "special", "stats")
-_WIDTH = 110
-
-
-def docstring(paragraphs: Iterable[str], indent: str) -> str:
-    """Any text as a docstring that it cannot break out of."""
-    plain = ("".join(c if c.isprintable() else " " for c in paragraph) for paragraph in paragraphs)
-    wrapped = "\n\n".join(textwrap.fill(paragraph, _WIDTH - 10) for paragraph in plain)
-    escaped = wrapped.replace("\\", "\\\\").replace('"', '\\"').replace("coding", "codin\\x67")
-    return textwrap.indent(f'"""{escaped}' + "\n" * ("\n" in escaped) + '"""', indent)
 
 
 def function_source(name: str, d: Derivation) -> str:
@@ -50,20 +44,9 @@ def function_source(name: str, d: Derivation) -> str:
         about.append(said)
     if d.conditions:
         about.append(f"It holds for {text(d.conditions)}.")
-    body = "\n".join(map(_wrapped, writer.lines()))
+    body = "\n".join(map(wrapped, writer.lines()))
     head = f'@np.errstate(all="ignore")\ndef {name}({writer.signature()}):'
     return f"{head}\n{docstring(about, '    ')}\n{textwrap.indent(body, '    ')}"
-
-
-def _wrapped(line: str) -> str:
-    """A long formula goes in brackets, and is broken after a comma or before a sign."""
-    found = re.fullmatch(r"(\s*)(return |[\w, ]+ = )(.*)", line)
-    if len(line) <= _WIDTH or not found:
-        return line
-    indent, start, formula = found.groups()
-    tied = re.sub(r"(?<![,:]) (?![-+*/&|] )", "\0", formula)
-    lines = textwrap.wrap(tied, _WIDTH - 12, break_long_words=False, break_on_hyphens=False)
-    return "\n".join([f"{indent}{start}(", *(f"{indent}    {part}" for part in lines), f"{indent})"]).replace("\0", " ")
 
 
 def _condition(r: Range) -> sp.Basic:
@@ -96,7 +79,7 @@ class _Writer:
 
     def _free(self, wanted: str) -> str:
         plain = wanted if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", wanted) else "arg"
-        return unused_name([plain, plain + "_"], [*self.names.values(), *MODULES, "int", "len"])
+        return unused_name([plain, plain + "_"], [*self.names.values(), *MODULES, "abs", "int", "len"])
 
     def _unpacked(self, symbols: Sequence[sp.Symbol]) -> str:
         return f"({self.code(symbols[0])},)" if len(symbols) == 1 else self.code.listed(symbols)
@@ -112,7 +95,7 @@ class _Writer:
             yield f"{self._unpacked(symbols)} = _floats({code.listed(symbols)})"
         for r in (d.inputs.domain[s] for s in symbols):
             if (valid := _condition(r)) is not sp.true and valid.free_symbols <= set(symbols):
-                yield f"_require({code(valid)}, {text(r)!r})"
+                yield f"_require({code(valid)}, {json.dumps(text(r), ensure_ascii=False)})"
         if d.inputs.data:
             yield from self._sample()
         elif self.observed:
@@ -120,10 +103,11 @@ class _Writer:
         conditions = [code(c, 3) for c in d.conditions]
         if d.numeric.support_moves:
             conditions.append(self._possible({*symbols, *self.observed}))
-        formula = yield from self._formula()
+        estimated = d.solver is not None and not isinstance(d.solver, Inverse)
+        formula = self._formula((yield from self._estimates()) if estimated else d.numeric.layout)
         if not conditions:
             gives_array = isinstance(d.value, sp.Piecewise | sp.Integral | sp.Sum) or isinstance(d.solver, Inverse)
-            yield f"return ({formula})[()]" if gives_array else f"return {formula}"
+            yield f"return {formula}[()]" if gives_array else f"return {formula}"
             return
         yield f"{self.value} = {formula}"
         holds = " & ".join(conditions)
@@ -151,39 +135,38 @@ class _Writer:
         regions = (_all(map(_condition, region)) for region in closed_support(self.model, given))
         return f"np.all({self.code(_all(regions, sp.Or))})"
 
-    def _formula(self) -> Any:
-        """Yield the lines that prepare the result, and return its formula."""
-        d, model, code = self.d, self.model, self.code
-        layout = d.numeric.layout
+    def _estimates(self) -> Generator[str, None, Any]:
+        """Yield the lines that find the parameters of an implicit result, and return its formula in them."""
+        d, model = self.d, self.model
+        if model is None or not d.inputs.data or any(r.discrete for r in model.param_ranges):
+            raise NotExportable
+        if isinstance(d.value, dict) and any(e.is_Relational for e in expressions(d.value)):
+            yield from self._maximum(model) if d.value == mle(model).value else self._equations(model)
+            return arranged(d.numeric.keys)
+        plain = {hat(p): p for p in model.params}
+        layout = mapped(d.numeric.layout, lambda e: e.xreplace(plain))
+        if not _is_plug_in(d, layout, model):
+            raise NotExportable
+        yield from self._maximum(model)
+        for r in model.param_ranges if layout != d.numeric.layout else ():  # a large-sample formula, in hats
+            for end in (end for end in r.inequalities if isinstance(end, sp.Ge | sp.Le)):
+                inside = f"abs({self.code(end.lhs - end.rhs)}) > 1e-7"
+                yield f'_require({inside}, "an estimate that is not on the boundary")'
+        return layout
+
+    def _formula(self, layout: Any) -> str:
+        d, code = self.d, self.code
         if isinstance(d.solver, Inverse):
             x = d.solver.x
             inner = Source(self.names | {x: self._free("x")}, d.inputs.domain)
             tails = ", ".join(f"lambda {inner(x)}: {inner(stabilised(e))}" for e in (d.solver.cdf, d.solver.survival))
             return f"_invert({tails}, {code.listed([d.solver.u, d.solver.low, d.solver.high])})"
-        if d.solver is not None:
-            if model is None or not d.inputs.data or any(r.discrete for r in model.param_ranges):
-                raise NotExportable
-            if (
-                isinstance(d.value, dict)
-                and d.value != mle(model).value
-                and any(e.is_Relational for e in expressions(d.value))
-            ):
-                yield from self._equations(model)
-                layout = tuple(d.numeric.keys)
-            elif isinstance(d.value, dict) and d.value == mle(model).value:
-                yield from self._maximum(model)
-                layout = model.params
-            elif _is_plug_in(d, model):
-                yield from self._maximum(model)
-            else:
-                raise NotExportable
-            layout = layout[0] if isinstance(layout, tuple) and len(layout) == 1 else layout
         if not all(isinstance(e, sp.Expr) for e in expressions(layout)):
             raise NotExportable
-        if isinstance(layout, sp.Expr) and not isinstance(layout, sp.MatrixBase):
-            return code(stabilised(layout))
-        stack = "np.hstack" if any(e.has(OrderStatistics) for e in expressions(layout)) else "_array_of"
-        return f"{stack}({code(_stabilised(layout))})"
+        formula = code(mapped(layout, stabilised))
+        if not formula.startswith("["):
+            return formula
+        return f"{'np.hstack' if any(e.has(OrderStatistics) for e in expressions(layout)) else '_array_of'}({formula})"
 
     def _inside(self, model: Declaration) -> str:
         return self.code(_all(map(_condition, model.param_ranges)), 3)
@@ -210,34 +193,28 @@ class _Writer:
         known = [f"{code(p)} = {code(e)}" for p, e in value.items() if p not in free]
         name = self._free("sides")
         yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
-        yield f"    {self.value} = {code([_stabilised(value[p].args) for p in free])}"
+        yield f"    {self.value} = {code([mapped(value[p].args, stabilised) for p in free])}"
         yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
         yield f"{self._unpacked(free)} = _solve({name}, {len(free)}, {code(model.x)})"
         yield from known
 
 
-def _stabilised(value: Any) -> Any:
-    if isinstance(value, sp.MatrixBase):
-        value = value.tolist()
-    return list(map(_stabilised, value)) if isinstance(value, list | tuple | sp.Tuple) else stabilised(sp.S(value))
-
-
-def _is_plug_in(d: Derivation, model: Declaration) -> bool:
+def _is_plug_in(d: Derivation, layout: Any, model: Declaration) -> bool:
     """Whether the result's solver gives its formula at the maximum likelihood estimate."""
     estimate = mle(model)
-    formulas = expressions(d.value)
+    formulas = expressions(layout)
     allowed = {*d.inputs.symbols, *model.params, model.size}
     if estimate.status not in ("closed", "implicit") or not all(
         isinstance(e, sp.Expr) and e.free_symbols <= allowed for e in formulas
     ):
         return False
-    for trial in islice(trials(d.inputs, formulas), 3, 12):
+    for trial in islice(trials(d.inputs, formulas, fewest=60), 8):
         try:
             found, expected = (each.numeric.at(trial.values, trial.sample) for each in (estimate, d))
         except SymstatError:  # this sample's likelihood has no maximum
             continue
         if np.isfinite(expected).all():
             at_estimate = trial.values | dict(zip(model.params, np.ravel(found), strict=True))
-            plugged = accurate(d.numeric.layout, at_estimate, trial.sample)
+            plugged = accurate(layout, at_estimate, trial.sample)
             return np.shape(plugged) == expected.shape and agrees(plugged, expected)
     return False

@@ -11,8 +11,9 @@ from collections.abc import Collection, Iterable
 from symstat.core.symbols import unused_name
 from symstat.numerics import inversion, recipes
 from symstat.render import runtime
-from symstat.render.function import MODULES, docstring, function_source
+from symstat.render.function import MODULES, function_source
 from symstat.render.source import NotExportable
+from symstat.render.source_layout import docstring
 from symstat.results.derivation import Derivation
 
 _HELPERS = {

@@ -81,48 +81,46 @@ def series(f: Callable[..., Any], low: Any, high: Any, *values: Any) -> Any:
     return np.vectorize(one, otypes=[float])(low, high, *values)
 
 
-def best_point(height: Callable[..., Any], count: int, x: Any) -> Any:
-    """The highest point found by climbing from the best of many starts, which the data's own scales suggest."""
-
-    def depth(point: Any) -> float:
-        return -np.nan_to_num(float(height(*point)), nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
-
-    quantiles, scales = np.quantile(x, np.linspace(0, 1, 11)), np.array([1.0, np.std(x) or 1.0, 1 / (np.std(x) or 1.0)])
-    sizes = np.outer(scales, np.geomspace(0.011, 91, 9)).ravel()
-    marks = np.unique(
-        [*quantiles, *(quantiles[0] - sizes[9:18]), *(quantiles[-1] + sizes[9:18]), *sizes, *-sizes, 0.5, 0.9]
-    )
-    starts = marks[:, None] if count == 1 else np.random.default_rng(0).choice(marks, (1500 * count, count))
-    climbs = []
-    for point in sorted(starts, key=depth)[: 3 * count]:
-        for _ in range(2):  # a second simplex frees one that has collapsed
-            unit = np.where(point == 0, scales[1], abs(point))
-            options = {"xatol": 1e-10, "fatol": np.inf, "maxiter": 1000 * count}
-            found = optimize.minimize(
-                lambda z, unit=unit: depth(z * unit), point / unit, method="Nelder-Mead", options=options
-            )
-            point = found.x * unit
-        climbs.append(point)
-    return min(climbs, key=depth)
+def starting_points(count: int, x: Any) -> Any:
+    """Many points to search from, on the scales that the data suggest."""
+    quantiles, spread = np.quantile(x, np.linspace(0, 1, 11)), np.std(x) or 1.0
+    unit = np.geomspace(0.011, 91, 9)
+    sizes = np.outer([1.0, spread, 1 / spread], unit).ravel()
+    beyond = [*(quantiles[0] - spread * unit), *(quantiles[-1] + spread * unit)]
+    marks = np.unique([*quantiles, *beyond, *sizes, *-sizes, 0.5, 0.9])
+    return marks[:, None] if count == 1 else np.random.default_rng(0).choice(marks, (800 * count, count))
 
 
 def maximise(height: Callable[..., Any], count: int, x: Any) -> Any:
     """Where a log-likelihood is greatest. It is nan or -inf outside the parameter space."""
-    best = best_point(height, count, x)
-    top = height(*best)
+
+    def depth(point: Any, unit: Any = 1.0) -> float:
+        value = float(height(*(point * unit)))
+        return np.inf if np.isnan(value) else -value
+
+    def climb(point: Any) -> Any:
+        unit = np.where(point == 0, np.std(x) or 1.0, abs(point))
+        options = {"xatol": 1e-9, "fatol": np.inf, "maxiter": 1000 * count}
+        return unit * optimize.minimize(depth, point / unit, (unit,), "Nelder-Mead", options=options).x
+
+    peaks = map(climb, sorted(starting_points(count, x), key=depth)[: 2 + count])
+    best = climb(min(peaks, key=depth))  # a fresh simplex frees one that has collapsed
     for moved in best * (1 + 0.5 * np.vstack([np.eye(count), -np.eye(count), np.ones(count)])):
-        flat = height(*moved) > top - 1e-9 and abs(moved - best).max() > 1e-6
-        require(np.isfinite(top) and not flat, "a sample whose likelihood has a maximum")
+        flat = depth(moved) < depth(best) + 1e-9 and abs(moved - best).max() > 1e-6
+        require(np.isfinite(depth(best)) and not flat, "a sample whose likelihood has a maximum")
     return best
 
 
 def solve(sides: Callable[..., Any], count: int, x: Any) -> Any:
     """Where the two sides of each equation agree. They are nan outside the parameter space."""
 
-    def misfit(*point: float) -> float:
-        left, right = np.transpose(sides(*point))
-        return np.sum(((left - right) / (abs(left) + abs(right) + 1e-9 * np.std(x))) ** 2)
+    def misfit(point: Any, unit: Any = 1.0) -> Any:
+        left, right = np.transpose(sides(*(point * unit)))
+        return np.nan_to_num((left - right) / (abs(left) + abs(right) + 1e-3 * np.std(x)), nan=10.0)
 
-    root = best_point(lambda *point: -misfit(*point), count, x)
-    require(misfit(*root) < 1e-14, "a sample for which the equations have a solution")
-    return root
+    for start in sorted(starting_points(count, x)[:150], key=lambda point: np.abs(misfit(point)).sum())[:8]:
+        unit = np.where(start == 0, 1.0, abs(start))
+        found = optimize.least_squares(misfit, start / unit, args=(unit,), xtol=1e-13, ftol=None, gtol=None)
+        if abs(found.fun).max() < 1e-10:
+            return found.x * unit
+    raise ValueError("expected a sample for which the equations have a solution")

@@ -10,6 +10,7 @@ from symstat.core import statistics as st
 from symstat.core.domain import Domain
 from symstat.core.symbols import Observed, unused_name
 from symstat.numerics.functions import FUNCTIONS, as_function
+from symstat.numerics.stable import stabilised
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _CONSTANTS = {sp.pi: "np.pi", sp.E: "np.e", sp.EulerGamma: "np.euler_gamma", sp.oo: "np.inf", -sp.oo: "(-np.inf)"}
@@ -158,5 +159,5 @@ class Source:
             [variable.name] * (len(variable.name) == 1 and variable.name.isalpha()) + ["v"], self.names.values()
         )
         inner = Source(self.names | {variable: name}, self.domain)
-        function = f"lambda {inner.listed([variable, *passed])}: {inner(body)}"
+        function = f"lambda {inner.listed([variable, *passed])}: {inner(stabilised(body))}"
         return f"{'_series' if isinstance(e, sp.Sum) else '_integral'}({function}, {self.listed([low, high, *passed])})"

@@ -17,7 +17,7 @@ from symstat.core.step import Step, say
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
-from symstat.results.numeric import Given, Numeric, expressions
+from symstat.results.numeric import Given, Numeric, expressions, mapped
 from symstat.results.substitution import Substitution, as_number, same_number
 from symstat.results.views import statement
 
@@ -44,11 +44,11 @@ def worked_example(d: Derivation, data: Any, keywords: Mapping[str, Any]) -> Der
     if failed and np.isnan(d.outside):
         raise SymstatError(f"{d.title} holds only for {text(tuple(failed))}, which is not so here")
     if failed or (complete and not d.numeric.holds(values, sample)):
-        value = _mapped(d.value, lambda _: sp.Float(d.outside))
+        value = mapped(d.value, lambda _: sp.Float(d.outside))
     elif complete and d.solver is not None:
         value = _shaped(d, d.numeric.at(values, sample))
     else:
-        value = _mapped(d.value, put)
+        value = mapped(d.value, put)
 
     inputs = replace(
         d.inputs,
@@ -76,16 +76,6 @@ class _Fixed:
         return self.numeric.at(self.values | values, sample or self.sample)
 
 
-def _mapped(value: Any, change: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _mapped(part, change) for key, part in value.items()}
-    if isinstance(value, tuple | list | sp.Tuple):
-        return tuple(_mapped(part, change) for part in value)
-    if isinstance(value, sp.MatrixBase):
-        return value.applyfunc(change)
-    return change(value) if isinstance(value, sp.Basic) else value
-
-
 def _shaped(d: Derivation, solved: np.ndarray) -> Any:
     """A solver's numbers, laid out as the value is."""
     numbers = list(map(as_number, solved.ravel()))
@@ -95,7 +85,7 @@ def _shaped(d: Derivation, solved: np.ndarray) -> Any:
     remaining = iter(numbers)
     if isinstance(value, sp.MatrixBase):
         return sp.ImmutableMatrix(*value.shape, numbers)
-    return _mapped(value, lambda _: next(remaining))
+    return mapped(value, lambda _: next(remaining))
 
 
 def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[Step]:
@@ -154,7 +144,7 @@ def _worked(math: Math, put: Substitution) -> Math:
 def _worked_run(terms: list[Math], put: Substitution) -> list[Math]:
     """Terms that are all equal, and the numerical form of the last one that changes."""
     for i in reversed(range(len(terms))):
-        if not isinstance(terms[i], sp.Expr | sp.MatrixBase) or (worked := _mapped(terms[i], put)) == terms[i]:
+        if not isinstance(terms[i], sp.Expr | sp.MatrixBase) or (worked := mapped(terms[i], put)) == terms[i]:
             continue
         undefined = any(e.has(sp.nan, sp.zoo) for e in expressions(worked))
         numbers = [term for term in terms if isinstance(term, sp.Expr) and term.is_number]

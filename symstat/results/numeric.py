@@ -39,6 +39,17 @@ def expressions(value: Any) -> list[sp.Basic]:
     return [value] if isinstance(value, sp.Basic) else []
 
 
+def mapped(value: Any, change: Callable[[sp.Basic], sp.Basic]) -> Any:
+    """The value with each of its expressions changed."""
+    if isinstance(value, dict):
+        return {key: mapped(part, change) for key, part in value.items()}
+    if isinstance(value, tuple | list | sp.Tuple):
+        return tuple(mapped(part, change) for part in value)
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(change)
+    return change(value) if isinstance(value, sp.Basic) else value
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Numeric:
     """Takes the sample first, if the result depends on one, then values by name. Arrays broadcast."""

@@ -30,20 +30,20 @@ class Trial:
     sample: Sample | None
 
 
-def trials(inputs: Inputs, formulas: list[sp.Basic], on_support: bool = True) -> Iterator[Trial]:
+def trials(inputs: Inputs, formulas: list[sp.Basic], on_support: bool = True, fewest: int = 3) -> Iterator[Trial]:
     """The argument of a CDF is drawn from the law itself or, without `on_support`, half the time from anywhere."""
     domain = inputs.domain.covering(*inputs.symbols, *formulas)
     statistics = [s for e in formulas for s in e.atoms(SampleStatistic)]
     observed = sorted({x for s in statistics for x in s.atoms(Observed)}, key=str)
     for turn in range(_TURNS):
         try:
-            trial = _trial(inputs, domain, observed, turn, on_support or turn % 2 == 1)
+            trial = _trial(inputs, domain, observed, turn, on_support or turn % 2 == 1, fewest)
         except SymstatError:  # the law is too extreme to draw from
             continue
         yield trial
 
 
-def _trial(inputs: Inputs, domain: Domain, observed: list[Observed], turn: int, on_support: bool) -> Trial:
+def _trial(inputs: Inputs, domain: Domain, observed: list[Observed], turn: int, on_support: bool, fewest: int) -> Trial:
     model, rng, sample = inputs.declaration, random.Random(turn), None
     point: Point = {}
     for r in domain:
@@ -51,7 +51,7 @@ def _trial(inputs: Inputs, domain: Domain, observed: list[Observed], turn: int, 
     if observed or inputs.data:
         size = model.size if model else inputs.names.get("n", sp.Integer(5))
         if size.is_Symbol:
-            point[size] = float(3 + turn % 6)
+            point[size] = float(fewest + turn % 6)
         sample = _sample(model, observed, domain, point, int(point.get(size, size)), rng)
         point = {s: v for s, v in point.items() if s not in sample.columns}
     if model and on_support:
@@ -90,5 +90,5 @@ def _sample(
     if model.discrete:
         return Sample(columns)
     rounded = {s: np.array([float(f"{v:.3g}") for v in column]) for s, column in columns.items()}
-    distinct = len(set(rounded[model.x])) == size
+    distinct = len(set(rounded[model.x].tolist())) == size
     return Sample(rounded if distinct and in_support(model, {**point, **rounded}).all() else columns)

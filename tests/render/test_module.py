@@ -25,11 +25,13 @@ def exported(folder, derivations, title="A model"):
 def assert_agrees(d, function):
     """At the first trial that has a value, with arguments in the order of `numeric`."""
     model = d.inputs.declaration
-    for trial in islice(trials(d.inputs, expressions(d.conditions)), 5, 60, 6):
-        args, keywords = [float(trial.values[s]) for s in d.inputs.symbols], {}
+    for trial in islice(
+        trials(d.inputs, expressions((d.conditions, None if d.solver else d.value)), fewest=40), 1, 40, 4
+    ):
+        args = [float(trial.values[s]) for s in d.inputs.symbols]
         if d.inputs.data:
             args.insert(0, np.column_stack([trial.sample.columns[v] for v in model.variables]).squeeze())
-            keywords = {z.name: trial.sample.columns[z] for z in model.covariates}
+        keywords = {z.name: trial.sample.columns[z] for z in d.numeric.covariates}
         try:
             expected = d.numeric(*args, **keywords)
         except ss.DataError:
@@ -38,6 +40,7 @@ def assert_agrees(d, function):
         assert np.shape(function(*args, **keywords)) == np.shape(expected)
         if np.isfinite(expected).all():
             return
+    pytest.fail(f"{d.title} had no value to compare")
 
 
 @pytest.mark.parametrize("name", [entry.key for entry in entries()])
@@ -52,7 +55,7 @@ def test_the_module_of_each_catalogue_model_agrees_with_numeric(name, tmp_path):
 @pytest.mark.parametrize("name", ["gamma", "poisson", "pareto", "student-t", "triangular", "zeta"])
 def test_functions_of_x_and_of_n_agree_too(name, tmp_path):
     m = ss.load(name)
-    derivations = [m.cdf(), m.hazard(), m.quantile(), m.entropy(), m.crlb(), m.mom(), m.score(), m.mgf()]
+    derivations = [m.cdf(), m.hazard(), m.quantile(), m.entropy(), m.crlb(), m.mom(), m.score(), m.interval()]
     derivations = [d for d in derivations if d.status in ("closed", "implicit")]
     for d, function in zip(derivations, exported(tmp_path, derivations), strict=True):
         assert_agrees(d, function)
