@@ -267,17 +267,12 @@ def _clear_radical(
 ) -> Roots:
     radical = meaning[name]
     if radical.base == s and s in factor.free_symbols and radical.exp.p == 1:
-        return _roots_in_radical(factor.xreplace({s: name**radical.exp.q}), name, meaning, s, domain)
+        factors = _factors(factor.xreplace({s: name**radical.exp.q}), [name])
+        return _union(_factor_roots(part, meaning, s, domain) for part in factors)
     if not radical.base.is_polynomial(s):
         return None
     cleared = sp.resultant(factor, name**radical.exp.q - radical.base**radical.exp.p, name)
     return _roots(cleared.xreplace(meaning), s, domain)
-
-
-def _roots_in_radical(
-    e: sp.Expr, name: sp.Symbol, meaning: dict[sp.Symbol, sp.Expr], s: sp.Symbol, domain: Domain
-) -> Roots:
-    return _union(_factor_roots(factor, meaning, s, domain) for factor in _factors(e, [name]))
 
 
 def _equate_powers(polynomial: sp.Poly, kernels: list[sp.Expr], s: sp.Symbol, domain: Domain) -> Roots:

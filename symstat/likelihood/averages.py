@@ -120,7 +120,8 @@ def board_form(e: sp.Expr, atoms: Atoms) -> sp.Expr:
     One has mean(gh) - mean(g)·mean(h) as a mean of deviations, which keeps its digits when the data lie far from zero.
     """
     means = [s for s in statistics_in(e) if isinstance(s, SampleMean) and not s.term.has(SampleStatistic, Indicator)]
-    shifts, differences = {}, {}
+    shifts = {}
+    differences: dict[sp.Expr, sp.Expr] = {}
     for g, h in combinations_with_replacement(means, 2):
         if (raw := SampleMean(g.term * h.term)) in means:
             spread, product = atoms.named(SampleMean((g.term - g) * (h.term - h))), atoms.named(g * h)

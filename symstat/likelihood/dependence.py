@@ -41,10 +41,9 @@ def relations(functions: list[sp.Expr], points: Values) -> dict[sp.Expr, dict[sp
     basis, found = [0], {}
     for j in range(1, len(functions)):
         coefficients = combination(table[:, basis], table[:, j]) if len(table) > 2 * len(functions) else None
-        fractions = (
-            [] if coefficients is None else [Fraction(c).limit_denominator(_LARGEST_DENOMINATOR) for c in coefficients]
-        )
-        if fractions and np.allclose(np.array(fractions, dtype=float), coefficients, rtol=1e-9, atol=1e-9):
+        rough = np.zeros(0) if coefficients is None else coefficients
+        fractions = [Fraction(c).limit_denominator(_LARGEST_DENOMINATOR) for c in rough]
+        if fractions and np.allclose(np.array(fractions, dtype=float), rough, rtol=1e-9, atol=1e-9):
             found[functions[j]] = {functions[i]: sp.Rational(c) for i, c in zip(basis, fractions, strict=True) if c}
         else:
             basis.append(j)

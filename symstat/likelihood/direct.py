@@ -15,7 +15,7 @@ _ROUNDING = 1e-12
 
 def direct_log_densities(model: Declaration, point: Values) -> np.ndarray:
     """log f at points that give every symbol a value. A moving end belongs to the support."""
-    result = np.float64(-np.inf)
+    result = np.array(-np.inf)
     for piece in model.pieces:
         on_piece = evaluate(Indicator(sp.And(*(c for r in piece.region for c in _limits(r, model)))), point)
         result = np.where(on_piece > 0, evaluate(sp.log(piece.density, evaluate=False), point), result)

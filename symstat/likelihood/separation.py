@@ -65,7 +65,8 @@ def separate(e: sp.Expr, params: Set[sp.Symbol], domain: Domain) -> list[Product
             power = [Product(factor, part) for part, factor in collected(_multiplied([power, base])).items()]
         return power
     if e.is_Pow or isinstance(e, sp.exp):
-        return [_separate_power(*e.as_base_exp(), params, domain)]
+        base, exponent = e.as_base_exp()
+        return [_separate_power(base, exponent, params, domain)]
     if isinstance(e, sp.Abs):
         scale, inside = _common_factor(e.args[0])
         direction = sign(scale, domain)

@@ -97,7 +97,7 @@ def within(piece: Piece) -> sp.Basic:
 
 def as_table(model: Declaration) -> tuple[Piece, ...] | None:
     """One piece for each value, if the support is a short fixed list of numbers."""
-    cells = []
+    cells: list[Piece] = []
     for piece in model.pieces:
         r = piece.region[0]
         if len(piece.region) > 1 or not (r.is_point or r.discrete) or not (r.low.is_Rational and r.high.is_Rational):

@@ -36,7 +36,7 @@ def spread(r: Range, values: Mapping[sp.Symbol, np.ndarray], position: np.ndarra
 
 
 def draw_parameters(
-    model: Declaration, known: Values, shape: tuple[int, ...], rng: np.random.Generator, width: float = 0.7
+    model: Declaration, known: Values, shape: tuple[int, ...], rng: np.random.Generator, width: float | np.ndarray = 0.7
 ) -> Values:
     values = dict(known)
     for r in model.domain:
@@ -129,7 +129,7 @@ def grid(model: Declaration) -> tuple[Values, Values]:
     """Many parameter values, and many points of the support, for one value of the known constants."""
     rng = np.random.default_rng(2)
     count = 48 + 8 * len(model.pieces)
-    known = {s: np.max(v) for s, v in draw_known(model, (1,), rng).items()}
+    known = draw_known(model, (), rng)
     params = draw_parameters(model, known, (count,), rng)
     positions = rng.standard_normal((width_of(model), count))
     return params, known | draw_observations(model, params, positions, np.arange(count) % len(model.pieces))
@@ -137,13 +137,13 @@ def grid(model: Declaration) -> tuple[Values, Values]:
 
 def inside(ranges: Iterable[Range], values: Values, margin: float = 0.0) -> np.ndarray:
     """Where the values are finite, on their lattices, and more than this relative margin from the ends."""
-    result = np.True_
+    result = np.array(True)
     with np.errstate(all="ignore"):
         for r in ranges:
             value = values[r.symbol]
             result = result & np.isfinite(value)
             room = (-1e-9 if r.discrete else margin) * (1 + abs(value))
             result = result & (value - evaluate(r.low, values) > room) & (evaluate(r.high, values) - value > room)
-            if r.discrete:
+            if r.step is not None:
                 result = result & ((value - (0 if r.low.is_infinite else evaluate(r.low, values))) % float(r.step) == 0)
     return result

@@ -77,7 +77,7 @@ class Twins:
         values = self._statistic(samples)
         usable = np.flatnonzero(np.isfinite(values).all(axis=1))
         groups: dict[tuple, list[int]] = {}
-        for index, key in zip(usable, _significant(values[usable]).tolist(), strict=True):
+        for index, key in zip(usable.tolist(), _significant(values[usable]).tolist(), strict=True):
             groups.setdefault(tuple(key), []).append(index)
         signatures = direct_log_likelihood(
             self.model, {s: v[:12, None] if v.ndim else v for s, v in self.params.items()}, self._sample(samples)

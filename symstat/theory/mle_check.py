@@ -40,7 +40,7 @@ def is_maximum(model: Declaration, estimates: Estimates) -> bool:
     moves = 10.0 ** rng.uniform(-3, -0.5, shape)
     for r in model.param_ranges:
         at, jitter = np.where(usable, point[r.symbol], np.nan), rng.standard_normal(shape) * (rng.random(shape) < 0.7)
-        near = at + (np.round(jitter) * float(r.step) if r.discrete else moves * jitter * (abs(at) + 0.01))
+        near = at + (np.round(jitter) * float(r.step) if r.step else moves * jitter * (abs(at) + 0.01))
         rivals[r.symbol] = np.concatenate([near, far[r.symbol], bed.values[r.symbol][None]])
     others = direct_log_likelihood(model, rivals, bed.sample)
     floor = np.where(np.isfinite(best), best + 1e-7 * (1 + abs(best)), -1e300)

@@ -82,7 +82,7 @@ def _limit(e: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
     if found is not None or e.free_symbols != {span.x} or e.atoms(sp.Function) - e.atoms(sp.log, sp.polygamma):
         return found
     found = sp.limit(e, span.x, span.ends[upper], "-" if upper else "+")
-    near = evaluate(e, {span.x: spread(span.domain[span.x], {}, np.float64(25 if upper else -25))})
+    near = evaluate(e, {span.x: spread(span.domain[span.x], {}, np.array(25.0 if upper else -25.0))})
     if found in (sp.oo, -sp.oo):
         return found if near * sp.sign(found) > 10 else None
     return found if found.is_number and found.is_real and abs(near - float(found)) < 1e-6 else None

@@ -134,8 +134,9 @@ def _second_order_step(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Ex
     atoms, size = search.atoms, search.model.size
     curvature = derivative(score, p)
     profiled = any(p in e.free_symbols for e in search.solved.values())
-    if not search.solved and sign(curvature, atoms.domain) == -1:
-        shown = chain(partial(ELL, p, p), "=", for_size(derivative(score_of(search.model, p), p), search.model), "<", 0)
+    second = derivative(score_of(search.model, p), p)
+    if not profiled and not second.free_symbols & search.solved.keys() and sign(curvature, atoms.domain) == -1:
+        shown = chain(partial(ELL, p, p), "=", for_size(second, search.model), "<", 0)
         return say("This is the maximum, because {l} is concave in {p}:", shown, l=ELL, p=p)
     named_root = atoms.named(root)
     at_root = tidy(curvature.xreplace({p: named_root}), atoms.domain) if sp.count_ops(named_root) < 6 else None

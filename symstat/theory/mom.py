@@ -8,7 +8,7 @@ import sympy as sp
 from symstat.calculus.conditions import needed
 from symstat.calculus.roots_system import Branch, eliminate
 from symstat.core.declaration import Declaration
-from symstat.core.notation import Notation, equal, expected, hat
+from symstat.core.notation import Math, Notation, equal, expected, hat
 from symstat.core.statistics import SampleMean
 from symstat.core.step import Step, say, steps_of
 from symstat.likelihood.averages import Atoms, average, board_form, for_size, statistics_in
@@ -148,19 +148,18 @@ def _steps(
         for p, e in value.items()
     ]
     first = branch.substitutions[0] if branch.substitutions and not one else None
-    solved = None if first is None else equal(first.symbol, atoms.tidied(atoms.restored(first.value)))
+    solved: Math = () if first is None else equal(first.symbol, atoms.tidied(atoms.restored(first.value)))
     others = "the other" if len(chosen) == 2 else "the others"
     opening = "" if first is None else f"The {_ORDINALS[min(first.index, 5)]} gives {{s}}. Put that into {others}"
-    slots = {} if solved is None else {"s": solved}
     if branch.left:
         left = (
             "which must be solved numerically:"
             if opening
             else "No closed form was found, so the estimate is computed numerically from"
         )
-        yield say(f"{opening}, {left}" if opening else left, *results, result=True, random=True, **slots)
+        yield say(f"{opening}, {left}" if opening else left, *results, result=True, random=True, s=solved)
         return
     root = ", keeping the root that belongs to the parameter space" * several
     yield say(
-        f"{opening} and solve{root}:" if opening else f"Solve{root}:", *results, result=True, random=True, **slots
+        f"{opening} and solve{root}:" if opening else f"Solve{root}:", *results, result=True, random=True, s=solved
     )

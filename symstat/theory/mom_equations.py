@@ -112,7 +112,7 @@ def _sensitivities(model: Declaration, chosen: Sequence[Moment]) -> np.ndarray:
     with np.errstate(all="ignore"):
         for r in model.param_ranges:
             p = r.symbol
-            h = np.full(point[p].shape, float(r.step)) if r.discrete else 1e-4 * np.maximum(abs(point[p]), 0.05)
+            h = np.full(point[p].shape, float(r.step)) if r.step else 1e-4 * np.maximum(abs(point[p]), 0.05)
             up, down = (evaluate(values, point | {p: point[p] + d}, sample) for d in (h, 0 if r.discrete else -h))
             columns.append((up - down) / (abs(up) + 1e-3) / np.where(r.discrete, 1, 2e-4) * np.ones((len(h), 1)))
     jacobians = np.stack(columns, axis=-1)
