@@ -17,7 +17,6 @@ from symstat.calculus.tidy import is_zero, size
 from symstat.calculus.total import Total
 from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, Piece
-from symstat.core.domain import Point
 from symstat.core.notation import Notation, applied, chain, equal, hat
 from symstat.core.step import Status, Step, say, steps_of
 from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
@@ -142,32 +141,26 @@ def _bias(
 
 
 def _is_confirmed(model: Declaration, value: dict[sp.Symbol, sp.Expr], conditions: tuple[sp.Basic, ...]) -> bool:
-    """Against the same sum with every expectation found by quadrature, and no information differentiated."""
+    """One combination of the biases, against the quadrature of the same combination of derivatives of log f."""
     design = [{z: p[z] for z in model.covariates} for p in islice(model.domain.points(1), 5 if model.covariates else 1)]
+    sample = Sample({z: np.array([row[z] for row in design]) for z in model.covariates}) if model.covariates else None
     for point in islice(points_where(conditions, model.domain), 4):
-        size = len(design) if model.covariates else float(model.size.xreplace(point))
-        parts = [_cumulants(model, point | row) for row in design]
-        whole, weights = (size * np.mean(column, axis=0) for column in zip(*parts, strict=True))
-        if np.isfinite(weights).all() and np.isfinite(whole).all() and np.linalg.cond(whole) < 1e6:
-            v = np.linalg.inv(whole)
-            sample = Sample({z: np.array([row[z] for row in design]) for z in model.covariates})
-            values = {s: x for s, x in point.items() if s not in model.covariates} | {model.size: size}
-            ours = accurate(list(value.values()), values, sample if model.covariates else None)
-            scale = np.sqrt(np.diag(v))
-            return agrees(1 + ours / scale, 1 + np.einsum("sr,jl,rjl->s", v, v, weights) / scale)
+        count = len(design) if model.covariates else float(model.size.xreplace(point))
+        values = {s: x for s, x in point.items() if s not in model.covariates} | {model.size: count}
+        v = accurate(inverse_information(model).value, values, sample)
+        if not np.isfinite(v).all() or np.linalg.cond(v) > 1e6:
+            continue
+        mix = np.cos(np.arange(len(v))) / np.sqrt(np.diag(v))
+        combined = partial(_combination, model, np.einsum("s,sr,jl->rjl", mix, v, v))
+        parts = np.array([numerically(model, combined, point | row) for row in design], dtype=float)
+        if np.isfinite(parts).all():
+            return agrees(1 + mix @ accurate(list(value.values()), values, sample), 1 + count * parts.mean())
     return True
 
 
-def _cumulants(model: Declaration, point: Point) -> tuple[np.ndarray, np.ndarray]:
-    """The information and κ_rjl/2 + κ_rj,l for one observation; nan where quadrature cannot tell."""
-    count = len(model.params)
-    whole, weights = np.empty((count,) * 2), np.empty((count,) * 3)
-    for r, j in combinations_with_replacement(range(count), 2):
-        whole[r, j] = whole[j, r] = -np.array(numerically(model, partial(_second, model, r, j), point), dtype=float)
-        for k in range(count):
-            both = numerically(model, partial(_summand, model, (r, j, k)), point)
-            weights[r, j, k] = weights[j, r, k] = np.array(both, dtype=float)
-    return whole, weights
+def _combination(model: Declaration, coefficients: np.ndarray, piece: Piece) -> sp.Expr:
+    terms = (float(c) * _summand(model, t, piece) for t, c in np.ndenumerate(coefficients) if c)
+    return sp.Add(*terms)
 
 
 def _cumulant_steps(model: Declaration, third: Cumulants, weights: Cumulants) -> Iterator[Step]:

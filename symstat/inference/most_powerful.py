@@ -230,7 +230,7 @@ def _size_steps(
     )
     if rule.chance != 0:
         sentence = "A count cannot give that size exactly. To make it up, reject also where {tie}, with the chance"
-        yield say(sentence, equal(gamma, rule.chance), tie=equal(name, c))
+        yield say(sentence, equal(gamma, rule.chance.xreplace({alpha: sp.Float(alpha)})), tie=equal(name, c))
 
 
 def _has_power(simulation: Simulation, sides: Sides, rejects: sp.Expr, power: sp.Expr) -> bool | None:
