@@ -36,7 +36,8 @@ def _accurate(e: sp.Basic, values: dict[sp.Symbol, Any], sample: Sample | None, 
     form = stabilised(e) if size > _MANY else e
     if sample is None and size > _BLOCK:
         flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in values.items()}
-        value, doubtful = np.empty(size), np.empty(size, dtype=bool)
+        value: Any = np.empty(size)
+        doubtful: Any = np.empty(size, dtype=bool)
         for block in (slice(i, i + _BLOCK) for i in range(0, size, _BLOCK)):
             value[block], doubtful[block] = _in_floats(form, rows_of(flat, block), None)
         value, doubtful = value.reshape(shape), doubtful.reshape(shape)

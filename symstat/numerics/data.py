@@ -27,7 +27,7 @@ class Sample:
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(*(c.shape for c in self.columns.values()), np.shape(self.weights))
+        return np.broadcast_shapes(*(c.shape for c in self.columns.values()), getattr(self.weights, "shape", ()))
 
     @cached_property
     def size(self) -> Any:

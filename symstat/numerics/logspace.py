@@ -60,7 +60,8 @@ def _sum(walk: "Walk", e: sp.Add) -> Signed:
 
 
 def _gammas(above: tuple[Any, ...], below: tuple[Any, ...] = ()) -> Signed:
-    sign, size = ONE, np.float64(0)
+    sign: Any = ONE
+    size = np.float64(0)
     for direction, arguments in ((1, above), (-1, below)):
         for u in arguments:
             size = size + direction * FUNCTIONS[sp.loggamma](u)

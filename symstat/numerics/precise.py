@@ -118,7 +118,7 @@ class _Problem:
                 raise OverflowError
             fractions, exponents = zip(*(np.frexp(f + np.zeros(self.sample.shape)) for f in factors), strict=True)
             whole = reduce(operator.mul, ((f * 2.0**53).astype(np.int64).astype(object) for f in fractions))
-            exponent = sum(exponents) - 53 * len(factors)
+            exponent = np.sum(exponents, axis=0) - 53 * len(factors)
             self.sums[term] = (whole << (exponent - exponent.min()).astype(object)).sum(), int(exponent.min())
         return self.sums[term]
 

@@ -51,7 +51,8 @@ def total_of(walk: Walk, e: sp.Basic) -> Scaled:
     *inner, (variable, *ends) = e.limits
     named = {s: sp.Dummy() for s in e.atoms(SampleStatistic) if not s.free_symbols & set(e.variables)}
     low, high, step = sp.Dummy(), sp.Dummy(), sp.S.One if isinstance(e, sp.Sum) else None
-    region = tuple(Range(*limit, step=step).substitute(named) for limit in ((variable, low, high), *reversed(inner)))
+    limits = ((variable, low, high), *reversed(inner))
+    region = tuple(Range(v, start, end, step=step).substitute(named) for v, start, end in limits)
     integrand = e.function.xreplace(named)
     used = integrand.free_symbols.union(*(r.depends_on for r in region)) - set(e.variables)
     meaning = {dummy: s for s, dummy in named.items()} | dict(zip((low, high), ends, strict=True))

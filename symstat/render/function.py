@@ -21,7 +21,7 @@ from symstat.numerics.accurate import accurate
 from symstat.numerics.membership import closed_support
 from symstat.numerics.quadrature import agrees
 from symstat.numerics.stable import stabilised
-from symstat.render.source import NotExportable, Source
+from symstat.render.source import ATOM, NotExportable, Source
 from symstat.render.source_layout import docstring, wrapped
 from symstat.results.derivation import Derivation
 from symstat.results.numeric import arranged, expressions, mapped
@@ -100,7 +100,7 @@ class _Writer:
             yield from self._sample()
         elif self.observed:
             yield f"{self._unpacked(self.observed)} = _floats({code.listed(self.observed)})"
-        conditions = [code(c, 3) for c in d.conditions]
+        conditions = [code(c, ATOM) for c in d.conditions]
         if d.numeric.support_moves:
             conditions.append(self._possible({*symbols, *self.observed}))
         estimated = d.solver is not None and not isinstance(d.solver, Inverse)
@@ -169,7 +169,7 @@ class _Writer:
         return f"{'np.hstack' if any(e.has(OrderStatistics) for e in expressions(layout)) else '_array_of'}({formula})"
 
     def _inside(self, model: Declaration) -> str:
-        return self.code(_all(map(_condition, model.param_ranges)), 3)
+        return self.code(_all(map(_condition, model.param_ranges)))
 
     def _maximum(self, model: Declaration) -> Iterator[str]:
         """Lines that leave each parameter at its maximum likelihood estimate."""
@@ -182,7 +182,7 @@ class _Writer:
             name = self._free("log_likelihood")
             yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
             yield f"    {self.value} = {code(stabilised(height.value))}"
-            yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
+            yield from (f"    return np.where({self._inside(model)}, {self.value}, -np.inf)", "")
             yield f"{self._unpacked(free)} = _maximise({name}, {len(free)}, {code(model.x)})"
         yield from known
 

@@ -31,7 +31,7 @@ def array_of(entries: Any) -> Any:
 
 def gamma_ratio(above: Any, below: Any, log_factor: Any = 0.0) -> Any:
     """A ratio of gamma functions times exp(log_factor), through logarithms so that it does not overflow."""
-    size, sign = log_factor, 1.0
+    size, sign = log_factor, np.ones(())
     for direction, arguments in ((1, above), (-1, below)):
         for u in arguments:
             size, sign = size + direction * special.gammaln(u), sign * np.where(u > 0, 1.0, (-1.0) ** np.floor(u))
@@ -92,7 +92,7 @@ def starting_points(count: int, x: Any) -> Any:
 
 
 def maximise(height: Callable[..., Any], count: int, x: Any) -> Any:
-    """Where a log-likelihood is greatest. It is nan or -inf outside the parameter space."""
+    """Where a log-likelihood is greatest. It is -inf outside the parameter space."""
 
     def depth(point: Any, unit: Any = 1.0) -> float:
         value = float(height(*(point * unit)))
@@ -103,12 +103,20 @@ def maximise(height: Callable[..., Any], count: int, x: Any) -> Any:
         options = {"xatol": 1e-9, "fatol": np.inf, "maxiter": 1000 * count}
         return unit * optimize.minimize(depth, point / unit, (unit,), "Nelder-Mead", options=options).x
 
-    peaks = map(climb, sorted(starting_points(count, x), key=depth)[: 2 + count])
-    best = climb(min(peaks, key=depth))  # a fresh simplex frees one that has collapsed
-    for moved in best * (1 + 0.5 * np.vstack([np.eye(count), -np.eye(count), np.ones(count)])):
-        flat = depth(moved) < depth(best) + 1e-9 and abs(moved - best).max() > 1e-6
-        require(np.isfinite(depth(best)) and not flat, "a sample whose likelihood has a maximum")
-    return best
+    def is_peak(point: Any) -> bool:
+        """Not a place where rounding, overflow or a flat ridge halted a climb towards infinity."""
+        moves = np.vstack([np.eye(count), -np.eye(count), np.ones(count)])
+        near, far = ([height(*moved) - height(*point) for moved in point * (1 + by * moves)] for by in (1e-12, 0.5))
+        beside = [height(*moved) for moved in point * (1 + 1e-3 * moves)]
+        flat = any(fall > -1e-9 and abs(point * move).max() > 1e-6 for fall, move in zip(far, moves, strict=True))
+        return not (flat or np.isnan(beside).any() or any(1e-5 < abs(change) < np.inf for change in near))
+
+    ends = map(climb, sorted(starting_points(count, x), key=depth)[: 2 + count])
+    for end in sorted(ends, key=depth):
+        peak = climb(end)  # a fresh simplex frees one that has collapsed
+        if np.isfinite(depth(peak)) and is_peak(peak):
+            return peak
+    raise ValueError("expected a sample whose likelihood has a maximum")
 
 
 def solve(sides: Callable[..., Any], count: int, x: Any) -> Any:

@@ -1,6 +1,6 @@
 """SymPy expressions as NumPy source. Names are only ever written as identifiers that we have checked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import sympy as sp
@@ -12,7 +12,7 @@ from symstat.core.symbols import Observed, unused_name
 from symstat.numerics.functions import FUNCTIONS, as_function
 from symstat.numerics.stable import stabilised
 
-_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_SUM, _PRODUCT, _POWER, ATOM = range(4)
 _CONSTANTS = {sp.pi: "np.pi", sp.E: "np.e", sp.EulerGamma: "np.euler_gamma", sp.oo: "np.inf", -sp.oo: "(-np.inf)"}
 _CONSTANTS |= {sp.nan: "np.nan", sp.zoo: "np.nan", sp.true: "np.True_", sp.false: "np.False_"}
 _STATISTICS = {
@@ -25,7 +25,7 @@ _STATISTICS = {
     st.OrderStatistics: "np.sort",
 }
 # The arguments of the gamma functions above and below the line.
-_GAMMAS = {
+_GAMMAS: dict[type, Callable[..., Any]] = {
     sp.gamma: lambda u: ([u], []),
     sp.factorial: lambda u: ([u + 1], []),
     sp.beta: lambda a, b: ([a, b], [a + b]),
@@ -56,7 +56,7 @@ class Source:
 
     def _written(self, e: sp.Basic) -> tuple[str, int]:
         if e in _CONSTANTS:
-            return _CONSTANTS[e], _ATOM
+            return _CONSTANTS[e], ATOM
         if e.is_Add:
             first, *rest = sorted(e.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
             signed = (f" - {self(-t, _PRODUCT)}" if t.as_coeff_Mul()[0] < 0 else f" + {self(t)}" for t in rest)
@@ -64,24 +64,24 @@ class Source:
         if e.is_Mul or (e.is_Rational and e.q > 1) or (e.is_Pow and e.exp.is_Number and e.exp < 0):
             return self._product(e)
         if e.is_Pow and e.exp != sp.S.Half:
-            return f"{self(e.base, _ATOM)}**{self(e.exp, _ATOM)}", _POWER
+            return f"{self(e.base, ATOM)}**{self(e.exp, ATOM)}", _POWER
         if e.is_Number or e.is_NumberSymbol:
-            return str(e) if e.is_Integer and abs(e) < 2**53 else repr(float(e)), _SUM if e < 0 else _ATOM
+            return str(e) if e.is_Integer and abs(e) < 2**53 else repr(float(e)), _SUM if e < 0 else ATOM
         if e.is_Relational:
             return f"{self(e.lhs)} {e.rel_op} {self(e.rhs)}", _SUM
         if isinstance(e, sp.And | sp.Or):
-            return (" & " if isinstance(e, sp.And) else " | ").join(self(c, _ATOM) for c in e.args), _SUM
-        return self._called(e), _ATOM
+            return (" & " if isinstance(e, sp.And) else " | ").join(self(c, ATOM) for c in e.args), _SUM
+        return self._called(e), ATOM
 
     def _product(self, e: sp.Expr) -> tuple[str, int]:
         number, rest = e.as_coeff_Mul(rational=True)
         factors = [f for f in rest.as_ordered_factors() if f != 1]
         if switches := [f.condition for f in factors if isinstance(f, st.Indicator) and len(factors) > 1]:
             others = number * sp.Mul(*(f for f in factors if not isinstance(f, st.Indicator)))
-            return f"np.where({self(sp.And(*switches))}, {self(others)}, 0.0)", _ATOM
+            return f"np.where({self(sp.And(*switches))}, {self(others)}, 0.0)", ATOM
         logs = [f for f in factors if isinstance(f, sp.log) and f.has(st.SampleStatistic)]
         if len(logs) == 1 and (weight := e / logs[0]).has(st.SampleStatistic) and not weight.has(sp.log):
-            return f"special.xlogy({self.listed([weight, logs[0].args[0]])})", _ATOM  # 0 log 0 is 0
+            return f"special.xlogy({self.listed([weight, logs[0].args[0]])})", ATOM  # 0 log 0 is 0
         above, below = [self(abs(number.p))] * (abs(number.p) != 1), [self(number.q)] * (number.q != 1)
         ratio, factors = self._gamma_ratio(factors)
         for f in factors:
@@ -138,13 +138,13 @@ class Source:
         if isinstance(e, st.SampleStatistic) and st.observed_in(e.term):
             if isinstance(e, st.Observation):
                 return (
-                    f"{self(e.term, _ATOM)}[{self(e.index - 1) if e.index.is_Integer else f'int({self(e.index)}) - 1'}]"
+                    f"{self(e.term, ATOM)}[{self(e.index - 1) if e.index.is_Integer else f'int({self(e.index)}) - 1'}]"
                 )
             return f"{_STATISTICS[kind]}({self(e.term)})"
         if isinstance(e, sp.Integral | sp.Sum):
             return self._total(e)
-        if name := getattr(e, "scipy_name", None):
-            return f"{name if '.' in name else 'special.' + name}({self.listed(e.args)})"
+        if own := getattr(e, "scipy_name", None):
+            return f"{own if '.' in own else 'special.' + own}({self.listed(e.args)})"
         if (function := as_function(e)) is not None:
             return self(function)
         raise NotExportable

@@ -1,5 +1,6 @@
 """Whether someone's formula is a result: compared by value, so that any equivalent form is right."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -112,8 +113,7 @@ def _same(d: Derivation, trial: Trial, actual: np.ndarray, claimed: np.ndarray) 
     if d.objective is None or len(claimed) != len(d.numeric.keys) or d.inputs.declaration is None:
         return False
     # Where the maximum is not unique, any point that attains it is right.
-    heights = [_height(d, trial, estimates) for estimates in (actual, claimed)]
-    return bool(np.isclose(*heights, rtol=1e-13, atol=1e-13))
+    return math.isclose(_height(d, trial, actual), _height(d, trial, claimed), rel_tol=1e-13, abs_tol=1e-13)
 
 
 def _height(d: Derivation, trial: Trial, estimates: np.ndarray) -> float:

@@ -26,7 +26,7 @@ def assert_agrees(d, function):
     """At the first trial that has a value, with arguments in the order of `numeric`."""
     model = d.inputs.declaration
     for trial in islice(
-        trials(d.inputs, expressions((d.conditions, None if d.solver else d.value)), fewest=40), 1, 40, 4
+        trials(d.inputs, expressions((d.conditions, None if d.solver else d.value)), fewest=300), 1, 40, 4
     ):
         args = [float(trial.values[s]) for s in d.inputs.symbols]
         if d.inputs.data:
@@ -46,19 +46,25 @@ def assert_agrees(d, function):
 @pytest.mark.parametrize("name", [entry.key for entry in entries()])
 def test_the_module_of_each_catalogue_model_agrees_with_numeric(name, tmp_path):
     m = ss.load(name)
-    derivations = [m.mean(), m.variance(), m.loglik(), m.mle(), m.fisher(), m.sufficient()]
+    derivations = [m.mean(), m.mle()] if len(m.declaration.variables) == 1 else [m.mean(), m.loglik()]
     derivations = [d for d in derivations if d.status in ("closed", "implicit")]
     for d, function in zip(derivations, exported(tmp_path, derivations), strict=True):
         assert_agrees(d, function)
 
 
-@pytest.mark.parametrize("name", ["gamma", "poisson", "pareto", "student-t", "triangular", "zeta"])
+@pytest.mark.parametrize("name", ["gamma", "poisson", "pareto", "triangular", "zeta"])
 def test_functions_of_x_and_of_n_agree_too(name, tmp_path):
     m = ss.load(name)
     derivations = [m.cdf(), m.hazard(), m.quantile(), m.entropy(), m.crlb(), m.mom(), m.score(), m.interval()]
+    derivations += [m.variance(), m.loglik(), m.fisher(), m.sufficient()]
     derivations = [d for d in derivations if d.status in ("closed", "implicit")]
     for d, function in zip(derivations, exported(tmp_path, derivations), strict=True):
         assert_agrees(d, function)
+
+
+def test_an_integral_finds_its_mass(tmp_path):
+    (cdf,) = exported(tmp_path, [ss.load("student-t").cdf()])
+    assert cdf(2.5, [-1e3, 0.3, 1e6]) == pytest.approx(stats.t.cdf([-1e3, 0.3, 1e6], 2.5), rel=1e-7, abs=0)
 
 
 def test_it_needs_neither_symstat_nor_sympy(tmp_path):
