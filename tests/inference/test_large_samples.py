@@ -96,7 +96,8 @@ def test_no_limit_where_the_information_vanishes():
 
 
 @pytest.mark.parametrize(
-    "null", ["lambda = -1", "lambda < 2", "x = 1", "mu = 1", "lambda = 1, lambda = 2", "lambda = 1, 2", "", 3]
+    "null",
+    ["lambda = -1", "lambda = 0", "lambda < 2", "x = 1", "mu = 1", "lambda = 1, lambda = 2", "lambda = 1, 2", "", 3],
 )
 def test_a_bad_null_is_refused(null):
     with pytest.raises(ss.SymstatError):
@@ -130,3 +131,7 @@ def test_an_implicit_bias_against_the_cumulants_of_an_exponential_family():
     second, third = (np.average(t**k, weights=weights) for k in (2, 3))
     bias = model.mle_bias()
     assert bias.numeric(n=10, theta=1.5) == approx(-third / (2 * 10 * second**2), rel=1e-5)
+
+
+def test_a_mixing_weight_has_no_first_order_bias():
+    assert list(ss.Model("p exp(-x) + 2 (1 - p) exp(-2 x)", "x > 0", "0 < p < 1").mle_bias().value.values()) == [0]
