@@ -170,6 +170,7 @@ def _mean(model: Declaration, prior: PriorLaw, target: sp.Expr | None) -> Deriva
     closed = mass.closed and all(total.closed for total in totals.values())
     domain = assuming(found.domain, *needs)
     ratios = {g: total.value / mass.value for g, total in totals.items()}
+    # The first pass cancels the symbolic powers, and the second the polynomials that they leave.
     means = {g: found.restored(tidy(tidy(e, domain), domain) if closed else e) for g, e in ratios.items()}
     result = say(
         "The mean of that law, which is the Bayes estimate under squared error, is",
