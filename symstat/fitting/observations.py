@@ -47,6 +47,8 @@ class Observations:
         complete = ~np.isnan(list(read.values())).any(axis=0)
         apart = given or any(x is not None and not isinstance(x, str) for x in (weights, censored))
         rows = np.flatnonzero(complete | bool(apart))  # what was passed apart would no longer line up
+        if not len(rows):
+            raise DataError("every row lacks a value that the fit needs")
         read = {key: values[rows] for key, values in read.items()}
         weights, censored = read.pop(0, weights), read.pop(1, censored)
         return cls(read, weights, censored, len(complete) - len(rows), table, rows)

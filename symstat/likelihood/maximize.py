@@ -77,7 +77,7 @@ def maximize(
         delicate = _refine(space, peaks) if delicate or not shape else False
         peaks.converged &= peaks.error < _USABLE
         if not shape and not peaks.converged[0]:
-            raise failures.explained(space, peaks, sample)
+            raise failures.explained(search, space, peaks, sample)
         return _maximum(space, peaks, shape, delicate)
 
 

@@ -144,6 +144,13 @@ def test_a_kink_in_several_parameters_at_once():
     assert values(fit.estimates) == pytest.approx(best[::-1], rel=1e-6)
 
 
+def test_a_power_of_zero():
+    x = np.array([0, 1, 0, 3, 2, 2, 5, 1])
+    fit = ss.Model("q^(x^b) - q^((x + 1)^b)", "x = 0, 1, ...", ["0 < q < 1", "b > 0"]).fit(x)
+    loss = lambda t: -np.log(t[0] ** x ** t[1] - t[0] ** (x + 1) ** t[1]).sum()  # noqa: E731
+    assert values(fit.estimates) == pytest.approx(optimize.fmin(loss, [0.7, 1.3], xtol=1e-9, disp=False), rel=1e-6)
+
+
 def test_an_integer_parameter():
     model = ss.Model("binomial(N, x) p^x (1 - p)^(N - x)", "x = 0, 1, ..., N", ["N = 1, 2, ...", "0 < p < 1"])
     x = np.random.default_rng(6).binomial(30, 0.5, 40)

@@ -25,7 +25,7 @@ def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
         return
     smooth = [j for j, p in enumerate(model.params) if not model.domain[p].discrete]
     for j in (j for j in smooth if model.params[j] in limits(model).moving):
-        points = starts.cloud(space, data, peaks.owner, peaks.theta, 32 if data.width < 20_000 else 8)
+        points = starts.cloud(space, peaks.owner, peaks.theta, 32 if data.width < 20_000 else 8)
         if direction := unbounded_along(search.objective, space, points, j):
             raise DataError(f"{_unbounded(space, peaks, {j: direction})}. {_REMEDY}")
     for param, term in starts.locations(model).items():
@@ -43,7 +43,7 @@ def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
                 )
 
 
-def explained(space: Space, peaks: Peaks, sample: Sample) -> DataError:
+def explained(search: Search, space: Space, peaks: Peaks, sample: Sample) -> DataError:
     data, model = space.data, space.data.model
     value, step, theta = peaks.value[0], peaks.heading[0], peaks.theta[0]
     if not value > -np.inf:
@@ -55,9 +55,15 @@ def explained(space: Space, peaks: Peaks, sample: Sample) -> DataError:
     stride = np.abs(step) / np.where(
         space.limited, 1, np.abs(theta) + 1e-4 * np.abs(theta * ~space.limited).max() + TINY
     )
-    heading = {j: int(np.sign(step[j])) for j in np.flatnonzero(stride > 0.05 * stride.max()).tolist()}
+    heading = {j: int(np.sign(step[j])) for j in np.flatnonzero(stride > 0.25 * stride.max()).tolist()}
+    anywhere = np.full(peaks.theta.shape, np.nan)
+    has_peak = (
+        not search.local
+        and Search(data, False, search.profile, local=True).best(space, peaks.owner, anywhere).converged[0]
+    )
+    remedy = f". {_REMEDY}" if has_peak else ""
     if value == np.inf:
-        return DataError(f"{_unbounded(space, peaks, heading)}. {_REMEDY}")
+        return DataError(_unbounded(space, peaks, heading) + remedy)
     if not heading or not _identified(space, peaks):
         names = ", ".join(p.name for p in model.params)
         return DataError(f"the likelihood has no single maximum: these data do not identify {names}")
@@ -67,7 +73,7 @@ def explained(space: Space, peaks: Peaks, sample: Sample) -> DataError:
     message = f"the likelihood has no maximum: it keeps rising as {_limits(space, peaks, heading)}"
     if model.discrete and model.covariates and not space.limited[list(heading)].any():
         message += ". This is separation: the covariates predict some of the outcomes perfectly"
-    return DataError(message)
+    return DataError(message + remedy)
 
 
 def _identified(space: Space, peaks: Peaks) -> bool:
@@ -76,7 +82,7 @@ def _identified(space: Space, peaks: Peaks) -> bool:
     scores = [derivative(log_density(model), p) for p in model.params if not model.domain[p].discrete]
     known = {s: v[0] for s, v in data.known.items()} | {s: c[0] for s, c in data.columns.items()}
     verdicts = []
-    for point in starts.cloud(space, space.data, peaks.owner, peaks.theta, 24) if scores else ():
+    for point in starts.cloud(space, peaks.owner, peaks.theta, 24) if scores else ():
         table = np.atleast_2d(evaluate(scores, known | dict(zip(model.params, point, strict=True))))
         if np.isfinite(table).all():
             table = table / (np.abs(table).max(axis=0) + 1e-300)
@@ -102,7 +108,7 @@ def _limits(space: Space, peaks: Peaks, heading: dict[int, int]) -> str:
 def _refuse_impossible_value(space: Space, peaks: Peaks, sample: Sample) -> None:
     """Name an observation at which the density is zero or infinite, whatever the parameters."""
     data, model = space.data, space.data.model
-    points = starts.cloud(space, data, peaks.owner, peaks.theta, 8)
+    points = starts.cloud(space, peaks.owner, peaks.theta, 8)
     known = {s: v[0] for s, v in data.known.items()} | dict(sample.columns)
     bad = np.ones(sample.shape, dtype=bool) if sample.weights is None else sample.weights > 0
     for point in points:

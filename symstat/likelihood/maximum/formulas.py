@@ -67,12 +67,17 @@ class Formulas:
         """(x/λ)^k as exp(k (log x - log λ)), whose logarithm is taken once and for all."""
         domain = support_domain(self.model)
 
-        def is_costly(node: sp.Basic) -> bool:
-            return (
-                node.is_Pow and node.exp.has(*self.params) and self._is_mixed(node) and is_positive(node.base, domain)
-            )
+        def rewritten(power: sp.Pow) -> sp.Expr:
+            base, exponent = power.args
+            if is_positive(base, domain):
+                return sp.exp(exponent * log_of(base, domain), evaluate=False)
+            if base.has(*self.params) or not is_positive(exponent, domain):
+                return power
+            # At x = 0 the derivative of x^k in k is 0, and not 0 log 0.
+            zero = Indicator(sp.Eq(base, 0))
+            return (1 - zero) * sp.exp(exponent * sp.log(base + zero), evaluate=False)
 
-        return e.replace(is_costly, lambda power: sp.exp(power.exp * log_of(power.base, domain), evaluate=False))
+        return e.replace(lambda node: node.is_Pow and node.exp.has(*self.params) and self._is_mixed(node), rewritten)
 
     def _centred(self, e: sp.Expr) -> list[sp.Expr]:
         """The sums of a function of the data and one of the parameters that stand inside a function or a power."""

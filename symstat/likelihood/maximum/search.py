@@ -10,6 +10,7 @@ from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.maximum import starts
 from symstat.likelihood.maximum.edges import settle
 from symstat.likelihood.maximum.formulas import touches_data
+from symstat.likelihood.maximum.humps import other_humps
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective
@@ -70,12 +71,12 @@ class Search:
         objective = self.stages[0]
         each = 24 * min(len(self.model.params) - len(space.held), 3) * (2 if count == 1 else 1)
         owners = np.repeat(owner, count * each)
-        points = starts.cloud(space, self.data, owner, theta, count * each)
+        points = starts.cloud(space, owner, theta, count * each)
         if self.profile:
             points[1::2] = starts.profiled(
                 space, self.data.thinned(_WIDTHS[0]), owners[1::2], points[1::2], self.profile
             )
-        values = _or_lowest(objective.value(owners, points)).reshape(-1, each)
+        values = np.nan_to_num(objective.value(owners, points), nan=-np.inf, posinf=-np.inf).reshape(-1, each)
         return points[values.argmax(axis=1) + each * np.arange(len(values))]
 
     def _ascend(self, space: Space, owner: np.ndarray, first: np.ndarray, count: int) -> Peaks:
@@ -102,29 +103,14 @@ class Search:
 
     def _look_along_lines(self, space: Space, peaks: Peaks) -> Peaks:
         """Climb from the other humps along each parameter that is a location, or has two ends."""
-        objective, rows = self.stages[0], np.flatnonzero(np.isfinite(peaks.value))
+        rows = np.flatnonzero(np.isfinite(peaks.value))
         for j, param in enumerate(self.model.params):
-            if j in space.held or not len(rows):
+            suspect = param in starts.locations(self.model) or (space.has_low[j] and space.has_high[j])
+            if j in space.held or not suspect or not len(rows):
                 continue
-            if param not in starts.locations(self.model) and not (space.has_low[j] and space.has_high[j]):
-                continue
-            owner = peaks.owner[rows]
-            points = starts.line(space, self.data, owner, peaks.theta[rows], j, 100 if len(rows) < 8 else 16)
-            length = len(points) // len(rows)
-            values = _or_lowest(objective.value(np.repeat(owner, length), points)).reshape(-1, length)
-            padded = np.pad(values, ((0, 0), (1, 1)), constant_values=-np.inf)
-            margin = 1e-12 * np.abs(values)
-            humps = (values > padded[:, :-2] + margin) & (values >= padded[:, 2:] - margin)
-            own = np.abs(points[:, j].reshape(-1, length) - peaks.theta[rows, j, None]).argmin(axis=1)
-            valleys = np.cumsum((values < padded[:, :-2] - margin) & (values <= padded[:, 2:] + margin), axis=1)
-            here = np.arange(len(rows))[:, None], own[:, None]
-            # Thinning the data shifts a peak a little, which does not make it another.
-            allowance = 0 if objective is self.objective else 8 / objective.data.width
-            humps &= (valleys != valleys[here]) | (values > values[here] + margin + allowance)
-            lowest = np.sort(np.where(humps, values, -np.inf), axis=1)[:, -min(8, length), None]
-            row, place = np.nonzero(humps & (values >= lowest))
+            row, points = other_humps(self.stages[0], space, peaks[rows], j)
             if len(row):
-                others = self._ascend(space, owner[row], points[row * length + place], 1)
+                others = self._ascend(space, peaks.owner[rows[row]], points, 1)
                 wanted = others.converged | (not self.local)
                 peaks.improve(rows[row[wanted]], others[wanted])
         return peaks
@@ -202,10 +188,6 @@ class Search:
         on_knot = np.abs(nearest - peaks.theta[:, j]) <= 2 * (np.abs(np.spacing(nearest)) + TINY)
         peaks.theta[on_knot, j] = nearest[on_knot]
         return peaks
-
-
-def _or_lowest(values: np.ndarray) -> np.ndarray:
-    return np.where(np.isfinite(values), values, -np.inf)
 
 
 def _redundant(peaks: Peaks, width: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
 from symstat.likelihood.decomposition import log_density
+from symstat.likelihood.maximum.newton import Peaks
 from symstat.likelihood.maximum.replicates import Replicates, rows_of
 from symstat.likelihood.maximum.space import Space
 from symstat.numerics.data import Sample
@@ -15,7 +16,8 @@ from symstat.numerics.evaluate import evaluate
 
 # A parameter may have the units of the data to one of these powers.
 _POWERS = np.array([0, 0, 0, 0, 1, 1, 1, -1, -1, -1, 2, -2])
-_STRIDES = np.array([-12, -6, -3, -1.5, -0.7, 0, 0.7, 1.5, 3, 6, 12])
+_STRIDES = np.array([-12, -6, -3, -1.5, -0.7, 0.7, 1.5, 3, 6, 12])
+_NEARBY = np.array([-4, -2.5, -1.6, -1, -0.6, -0.3, 0, 0.3, 0.6, 1, 1.6, 2.5, 4])  # standard errors
 
 
 @cache
@@ -42,9 +44,9 @@ def locations(model: Declaration) -> dict[sp.Symbol, sp.Expr]:
     return found
 
 
-def cloud(space: Space, data: Replicates, owner: np.ndarray, template: np.ndarray, count: int) -> np.ndarray:
+def cloud(space: Space, owner: np.ndarray, template: np.ndarray, count: int) -> np.ndarray:
     """`count` scattered points for each row of `template`, whose held parameters they keep."""
-    model = data.model
+    data, model = space.data, space.data.model
     power, of_level, jitter, kind, place, sign = _dice(count, len(model.params))
     x = data.quantiles(model.x, 33)[owner]
     level, spread = (np.median(np.abs(y), axis=1) for y in (x, x - x[:, [x.shape[1] // 2]]))
@@ -91,17 +93,20 @@ def profiled(
     return np.where(((low < better) & (better < high)).all(axis=1, keepdims=True), better, theta)
 
 
-def line(space: Space, data: Replicates, owner: np.ndarray, theta: np.ndarray, j: int, most: int) -> np.ndarray:
-    """Points through each row of `theta` along parameter j, in order: at the data, between them, and at strides."""
-    model = data.model
-    steps = np.zeros((len(owner), len(_STRIDES), theta.shape[1]))
-    steps[:, :, j] = _STRIDES
-    repeat = len(_STRIDES)
-    strides = space.move(np.repeat(owner, repeat), np.repeat(theta, repeat, axis=0), steps.reshape(-1, theta.shape[1]))
-    values = strides[:, j].reshape(len(owner), -1) if space.limited[j] else theta[:, [j]]
+def line(space: Space, peaks: Peaks, j: int, most: int) -> np.ndarray:
+    """Points through each peak along parameter j, in order: close by, at strides, at the data and between them."""
+    data, model, owner, theta = space.data, space.data.model, peaks.owner, peaks.theta
+    se = np.nan_to_num(np.linalg.norm(peaks.root[:, j], axis=1), posinf=0) / np.sqrt(data.size[owner])
+    values = [theta[:, [j]] + se[:, None] * _NEARBY]
+    if space.limited[j]:
+        steps = np.zeros((len(owner) * len(_STRIDES), theta.shape[1]))
+        steps[:, j] = np.tile(_STRIDES, len(owner))
+        moved = space.move(np.repeat(owner, len(_STRIDES)), np.repeat(theta, len(_STRIDES), axis=0), steps)
+        values.append(moved[:, j].reshape(len(owner), -1))
     if model.params[j] in locations(model):
         places = data.quantiles(locations(model)[model.params[j]], most)[owner]
-        values = np.hstack([values, places, (places[:, 1:] + places[:, :-1]) / 2])
-    points = np.repeat(theta, values.shape[1], axis=0)
-    points[:, j] = np.sort(values, axis=1).ravel()
-    return space.inside(np.repeat(owner, values.shape[1]), points)
+        values += [places, (places[:, 1:] + places[:, :-1]) / 2]
+    ordered = np.sort(np.hstack(values), axis=1)
+    points = np.repeat(theta, ordered.shape[1], axis=0)
+    points[:, j] = ordered.ravel()
+    return space.inside(np.repeat(owner, ordered.shape[1]), points)
