@@ -195,11 +195,14 @@ def large_samples(notes: ss.Document, m: Models) -> None:
 
 
 def efficiency(notes: ss.Document, m: Models) -> None:
-    notes.section("Efficiency").subsection("The Cramér–Rao bound").prose(r"""
+    notes.section("Efficiency").subsection("The Cramér–Rao bound").prose(
+        r"""
         In a regular model, an unbiased estimator of $\theta$ has covariance $1$ with the score. By the Cauchy–Schwarz
         inequality its variance is then at least the reciprocal of the information in the sample. Its *efficiency* is
         that bound over its variance. For the Poisson model we found {information}.
-    """, information=m.poisson.fisher())
+    """,
+        information=m.poisson.fisher(),
+    )
     notes.add(m.poisson.crlb(), m.poisson.estimator("mean(x)").efficiency(), recalling=[m.poisson.fisher()])
     notes.prose("The bound needs regularity. The uniform model lacks it.").add(m.uniform.crlb())
     notes.subsection("Relative efficiency").prose(r"""

@@ -24,14 +24,17 @@ class Models:
 
 
 def inference(slides: ss.Document, m: Models) -> None:
-    slides.section("Lecture 1: Inference").subsection("Point and interval estimation").prose(r"""
+    slides.section("Lecture 1: Inference").subsection("Point and interval estimation").prose(
+        r"""
         We observe $X_1, \dots, X_n$, independent, from a law with an unknown parameter $\theta$.
 
         - A *point estimator* is one function of the sample, offered as a guess at $\theta$.
         - A 95% *confidence interval* is a pair of such functions that enclose $\theta$ in 95% of samples.
 
         For a normal mean, with the variance unknown, the usual point estimator is {mean}.
-    """, mean=m.normal.mle("mu"))
+    """,
+        mean=m.normal.mle("mu"),
+    )
     slides.subsection("An interval for a normal mean").add(m.normal.interval("exact", "mu"), brief=True)
     slides.subsection("What makes an estimator good?").prose(r"""
         - **Unbiased:** $\operatorname{E}[W] = \theta$, whatever $\theta$ is.
@@ -116,7 +119,9 @@ def regression(slides: ss.Document, m: Models) -> None:
         The mean of a 0–1 response is a probability, which a line would carry outside $[0, 1]$.
         *Logistic regression* makes the log-odds linear instead.
     """)
-    slides.add(logistic).prose("The chance of a success is").result(logistic.mean()).subsection("Fitting a logistic regression").add(logistic.mle())
+    slides.add(logistic).prose("The chance of a success is").result(logistic.mean()).subsection(
+        "Fitting a logistic regression"
+    ).add(logistic.mle())
 
 
 def several_variables(slides: ss.Document, m: Models) -> None:
@@ -127,17 +132,23 @@ def several_variables(slides: ss.Document, m: Models) -> None:
     slides.subsection("Correlation").add(pair.correlation(), brief=True)
     entries, singular, indefinite = (sp.Matrix(2, 2, e) for e in ([5, 2, 2, 2], [1, 2, 2, 4], [1, 2, 2, 1]))
     a = ss.Matrix(entries)
-    slides.subsection("Transpose, trace and determinant").prose("""
+    slides.subsection("Transpose, trace and determinant").prose(
+        """
         We collect the facts that we need about matrices, on the covariance matrix $A = {a}$.
-    """, a=entries)
+    """,
+        a=entries,
+    )
     slides.add(a.transpose(), a.trace(), a.determinant())
     letters = sp.Matrix(2, 2, sp.symbols("a b c d"))
     slides.subsection("The inverse").prose("Take any $A = {a}$.", a=letters).add(ss.Matrix(letters).inverse())
     slides.prose("For our covariance matrix,").result(a.inverse())
-    slides.subsection("Rank").prose("""
+    slides.subsection("Rank").prose(
+        """
         The *rank* is the number of linearly independent columns. A covariance matrix lacks full rank when some
         combination of the variables is constant, as with $A = {a}$, where the second variable is twice the first.
-    """, a=singular)
+    """,
+        a=singular,
+    )
     slides.add(ss.Matrix(singular).rank())
     slides.subsection("Eigenvalues").prose("Return to $A = {a}$.", a=entries).add(a.eigenvalues())
     slides.subsection("Orthogonal matrices").prose("A matrix $P$ is *orthogonal* if $P'P = I$: it keeps lengths.")
@@ -220,7 +231,7 @@ def estimability(slides: ss.Document, m: Models) -> None:
     slides.subsection("The mean and covariance of the estimates").add(m.general.unbiased(), m.general.covariance())
     slides.subsection("Estimating the error variance").add(m.general.residual_variance())
     slides.subsection("The law of the estimates").add(m.general.distribution())
-    groups = ss.LinearModel([[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]])
+    groups = ss.LinearModel([[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]], names=["mu", "alpha_1", "alpha_2"])
     slides.subsection("A model that is not identifiable").prose(r"""
         A model is *identifiable* if different coefficients give different laws. Not every linear model is.
         Take two groups of two, with a common mean and an effect for each group.

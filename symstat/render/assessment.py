@@ -23,15 +23,15 @@ def _in_small_samples(estimator: Estimator, name: str) -> Exercises:
     if mse.value is None or estimator.bias().value != 0:
         return
     if crlb(estimator.declaration, estimator.target).value is not None:
-        yield f"Does {name} attain the Cramér–Rao bound?", estimator.efficiency()
+        yield "Does it attain the Cramér–Rao bound?", estimator.efficiency()
 
 
 def users_estimator(model: Declaration, statistic: Any, target: sp.Expr | None) -> Exercises:
     estimator = Estimator(model, statistic, target)
-    name = "this estimator"
+    name = literal(f"{text(statistic, random=True)}, as an estimator of {text(estimator.target)}")
     yield from _in_small_samples(estimator, name)
     if model.size.is_Symbol:
-        yield f"Is {name} consistent?", estimator.consistent()
+        yield "Is it consistent?", estimator.consistent()
 
 
 def own_estimators(model: Declaration, target: sp.Expr | None) -> Exercises:

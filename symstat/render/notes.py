@@ -4,6 +4,7 @@ Both are Jinja templates with `<< value >>`, `<% statement %>` and `<# comment #
 They run in a sandbox that reaches symstat's verbs and plain data only: SymPy's methods would run a string as Python.
 """
 
+import inspect
 import numbers
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -24,25 +25,25 @@ from symstat.render.pdf import typeset
 from symstat.render.prose import called
 from symstat.render.tex import FITLINE
 
-_OPEN_PACKAGES = (
-    "symstat.model",
-    "symstat.results.derivation",
-    "symstat.estimators",
-    "symstat.linear",
-    "symstat.fitting",
-)
+# The classes whose methods are written for users' input.
+_PUBLIC = {"Model", "Derivation", "Estimator", "AnyLaw", "LinearModel", "Matrix", "Shown"}
 # These write files, or lead from the verbs into the engine.
-_CLOSED_NAMES = ("plot", "save", "of", "declaration", "inputs", "solver", "argument", "model")
+_CLOSED = {"plot", "of", "declaration", "inputs", "solver", "argument"}
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        home = type(obj).__module__
-        is_open = isinstance(obj, dict) or home.startswith((*_OPEN_PACKAGES, "jinja2.runtime"))
-        is_closed = attr in _CLOSED_NAMES or attr.startswith("plot") or hasattr(obj, "free_symbols")
-        return is_open and not is_closed and super().is_safe_attribute(obj, attr, value)
+        ours = {kind.__name__ for kind in type(obj).__mro__ if kind.__module__.startswith("symstat.")}
+        is_number = bool(ours) and isinstance(value, numbers.Real)
+        is_open = is_number or bool(ours & _PUBLIC) or isinstance(obj, dict | jinja2.runtime.LoopContext)
+        return is_open and attr not in _CLOSED and super().is_safe_attribute(obj, attr, value)
+
+    def call(self, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = super().call(context, function, *args, **kwargs)
+        is_view = inspect.ismethod(function) and function.__name__ in ("latex", "markdown")
+        return Markup(result) if is_view else result
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         if hasattr(obj, "free_symbols") and not _is_position(argument):
@@ -69,6 +70,7 @@ def _expanded(path: Path, names: Mapping[str, Any], show: Callable[[Any], str], 
     sandbox = _Sandbox("<%", "%>", "<<", ">>", "<#", "#>", undefined=jinja2.StrictUndefined, finalize=finalize)
     sandbox.trim_blocks = sandbox.keep_trailing_newline = True
     sandbox.filters = {name: sandbox.filters[name] for name in ("round", "length", "first", "last")} | dict(filters)
+    sandbox.tests = {name: sandbox.tests[name] for name in ("defined", "none")}
     try:
         return sandbox.from_string(read_text(path)).render(names)
     except (jinja2.TemplateError, SymstatError, TypeError, ValueError, ArithmeticError, RecursionError) as error:

@@ -1,10 +1,11 @@
-"""The table of sections in a whole-model report. A new section is a function here, and a row.
+"""The table of sections in a whole-model report. A new section is a row here.
 
-Each function imports its theorems itself, so that a report pays only for the sections that it holds.
+Theorems are imported when their section is derived, so that a report pays only for the sections that it holds.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import sympy as sp
 
@@ -23,128 +24,40 @@ class Request:
     target: sp.Expr | None = None
 
 
+def _asks(*questions: tuple[str, str], targeted: bool = False) -> Callable[[Request], Exercises]:
+    """Each question is answered by the theorem at that path, from the model and, if `targeted`, the target."""
+
+    def derive(request: Request) -> Exercises:
+        for path, question in questions:
+            module, _, name = path.rpartition(".")
+            theorem = getattr(import_module(f"symstat.{module}"), name)
+            yield question, theorem(request.model, request.target) if targeted else theorem(request.model)
+
+    return derive
+
+
 def _moments(request: Request) -> Exercises:
-    if len(request.model.variables) > 1:
-        from symstat.theory.vector_moments import covariance, mean_vector
-
-        yield "Find the mean vector.", mean_vector(request.model)
-        yield "Find the covariance matrix.", covariance(request.model)
-        return
-    from symstat.theory.moments import mean, variance
-
-    yield "Find the mean, where it exists.", mean(request.model)
-    yield "Find the variance, where it exists.", variance(request.model)
+    if _vector(request):
+        mean = "theory.vector_moments.mean_vector", "Find the mean vector."
+        spread = "theory.vector_moments.covariance", "Find the covariance matrix."
+    else:
+        mean = "theory.moments.mean", "Find the mean, where it exists."
+        spread = "theory.moments.variance", "Find the variance, where it exists."
+    return _asks(mean, spread)(request)
 
 
 def _raw_moments(request: Request) -> Exercises:
     from symstat.theory.moments import moment
 
-    yield "Find the raw moment of any order, and say when it exists.", moment(request.model, "k")
-
-
-def _mgf(request: Request) -> Exercises:
-    from symstat.theory.moments import mgf
-
-    yield "Find the moment generating function, and say where it is finite.", mgf(request.model)
-
-
-def _cdf(request: Request) -> Exercises:
-    from symstat.theory.distribution import cdf
-
-    yield "Find the distribution function.", cdf(request.model)
-
-
-def _quantile(request: Request) -> Exercises:
-    from symstat.theory.quantile import quantile
-
-    yield "Find the quantile function.", quantile(request.model)
-
-
-def _hazard(request: Request) -> Exercises:
-    from symstat.theory.distribution import hazard, survival
-
-    yield "Find the survival function.", survival(request.model)
-    yield "Find the hazard function.", hazard(request.model)
-
-
-def _entropy(request: Request) -> Exercises:
-    from symstat.theory.entropy import entropy
-
-    yield "Find the entropy.", entropy(request.model)
-
-
-def _vectors(request: Request) -> Exercises:
-    from symstat.theory.independence import independent
-    from symstat.theory.vector_moments import correlation
-
-    yield "Find the marginal laws. Are the variables independent?", independent(request.model)
-    yield "Find the correlation matrix.", correlation(request.model)
-
-
-def _mom(request: Request) -> Exercises:
-    from symstat.theory.mom import mom
-
-    yield "Estimate by the method of moments.", mom(request.model)
-
-
-def _likelihood(request: Request) -> Exercises:
-    from symstat.theory.loglik import loglik, score
-
-    yield "Write down the log-likelihood.", loglik(request.model)
-    yield "Find the score.", score(request.model)
+    order = request.model.fresh("k", "r").name
+    yield "Find the raw moment of any order, and say when it exists.", moment(request.model, order)
 
 
 def _mle(request: Request) -> Exercises:
-    from symstat.theory.mle import mle
-
-    yield "Estimate by maximum likelihood, and show that you have found a maximum.", mle(request.model)
+    yield from _asks(("theory.mle.mle", "Estimate by maximum likelihood. Why is it a maximum?"))(request)
     if request.target is not None:
-        from symstat.theory.invariance import mle_of
-
-        yield "Deduce the maximum likelihood estimator of the target.", mle_of(request.model, request.target)
-
-
-def _fisher(request: Request) -> Exercises:
-    from symstat.theory.information import fisher
-
-    yield "Is the model regular? If so, find the Fisher information in one observation.", fisher(request.model)
-
-
-def _crlb(request: Request) -> Exercises:
-    from symstat.theory.bound import crlb
-
-    yield "Find the Cramér–Rao bound, if it applies.", crlb(request.model, request.target)
-
-
-def _asymptotics(request: Request) -> Exercises:
-    from symstat.inference.wald import asymptotic_law, standard_error
-
-    yield "Find the large-sample law of the MLE.", asymptotic_law(request.model, request.target)
-    yield "Give its plug-in standard error.", standard_error(request.model, request.target)
-
-
-def _consistency(request: Request) -> Exercises:
-    from symstat.theory.entropy import mle_consistency
-
-    yield "Find the Kullback–Leibler divergence. Is the MLE consistent?", mle_consistency(request.model)
-
-
-def _sufficiency(request: Request) -> Exercises:
-    from symstat.theory.sufficiency import sufficient
-
-    yield "Find a sufficient statistic, minimal if you can.", sufficient(request.model)
-
-
-def _exponential_family(request: Request) -> Exercises:
-    from symstat.theory.exponential_family import exponential_family
-
-    yield "Is this an exponential family? If so, put it in that form.", exponential_family(request.model)
-
-
-def _completeness(request: Request) -> Exercises:
-    from symstat.estimators.completeness import complete
-
-    yield "Is the sufficient statistic complete?", complete(request.model)
+        question = f"Deduce the MLE of {literal(text(request.target))}."
+        yield from _asks(("theory.invariance.mle_of", question), targeted=True)(request)
 
 
 def _own_estimators(request: Request) -> Exercises:
@@ -166,56 +79,44 @@ def _umvue(request: Request) -> Exercises:
         yield f"Find the UMVUE of {literal(text(target))}, if there is one.", umvue(request.model, target)
 
 
-def _mle_bias(request: Request) -> Exercises:
-    from symstat.inference.cox_snell import mle_bias
-
-    yield "Find the first-order bias of the MLE.", mle_bias(request.model)
-
-
 def _tests(request: Request) -> Exercises:
     from symstat.inference.hypotheses import test
     from symstat.inference.nulls import any_value
 
-    model, null = request.model, any_value(request.model)
-    for kind, name in (("lr", "likelihood-ratio"), ("wald", "Wald"), ("score", "score")):
-        yield f"**The {name} test.**"
-        yield f"Find the {name} test of a given value of {literal(text(model.params[0]))}.", test(model, null, kind)
+    model = request.model
+    kinds = {"lr": "likelihood-ratio", "wald": "Wald", "score": "score"}
     if len(model.params) == 1:
-        yield "**The most powerful one-sided test.**"
-        yield "Find the uniformly most powerful one-sided test, if there is one.", test(model, null, "ump")
+        kinds["ump"] = "most powerful one-sided"
+    for kind, name in kinds.items():
+        yield f"**The {name} test.**"
+        question = f"Find the {name} test of a given value of {literal(text(model.params[0]))}."
+        yield question, test(model, any_value(model), kind)
 
 
 def _intervals(request: Request) -> Exercises:
     from symstat.inference.intervals import interval
 
     yield "Give the 95% Wald interval.", interval(request.model, "wald", request.target, 0.95)
-    yield "Give an exact 95% interval, if there is a pivot.", interval(request.model, "exact", request.target, 0.95)
-
-
-def _priors(request: Request) -> Exercises:
-    from symstat.inference.priors import conjugate_prior, jeffreys
-
-    yield "Find Jeffreys' prior. Is it proper?", jeffreys(request.model)
-    yield "Find a conjugate prior.", conjugate_prior(request.model)
+    yield "Give an exact 95% interval, if you can.", interval(request.model, "exact", request.target, 0.95)
 
 
 def _censoring(request: Request) -> Exercises:
     from symstat.theory.censoring import censored
-    from symstat.theory.mle import mle
 
-    yield "Estimate by maximum likelihood when some observations are right-censored.", mle(censored(request.model))
+    question = "Estimate by maximum likelihood when some observations are right-censored."
+    return _asks(("theory.mle.mle", question))(Request(censored(request.model)))
 
 
 def _always(request: Request) -> bool:
     return True
 
 
-def _scalar(request: Request) -> bool:
-    return len(request.model.variables) == 1
-
-
 def _vector(request: Request) -> bool:
-    return not _scalar(request)
+    return len(request.model.variables) > 1
+
+
+def _scalar(request: Request) -> bool:
+    return not _vector(request)
 
 
 def _parametric(request: Request) -> bool:
@@ -231,10 +132,6 @@ def _lifetimes(request: Request) -> bool:
     return _scalar(request) and _parametric(request) and not model.discrete and bool(model.x.is_nonnegative)
 
 
-def _has_estimator(request: Request) -> bool:
-    return request.estimator is not None
-
-
 @dataclass(frozen=True)
 class Section:
     """Where it `applies`, a section is part of `all`, and if `quick` of the default report too."""
@@ -247,29 +144,78 @@ class Section:
 
 SECTIONS = {
     "moments": Section("Moments", _moments, _always, quick=True),
-    "vectors": Section("Independence and correlation", _vectors, _vector, quick=True),
+    "vectors": Section(
+        "Independence and correlation",
+        _asks(
+            ("theory.independence.independent", "Find the marginal laws. Are the variables independent?"),
+            ("theory.vector_moments.correlation", "Find the correlation matrix."),
+        ),
+        _vector,
+        quick=True,
+    ),
     "raw-moments": Section("Moments of every order", _raw_moments, _scalar),
-    "mgf": Section("Moment generating function", _mgf, _scalar),
-    "cdf": Section("Distribution function", _cdf, _scalar),
-    "quantile": Section("Quantiles", _quantile, _scalar),
-    "hazard": Section("Survival and hazard", _hazard, _lifetimes),
-    "entropy": Section("Entropy", _entropy, _always),
-    "mom": Section("Method of moments", _mom, _identical, quick=True),
-    "likelihood": Section("Likelihood and score", _likelihood),
+    "mgf": Section("Moment generating function", _asks(("theory.moments.mgf", "Find the MGF. Where is it finite?")), _scalar),
+    "cdf": Section("Distribution function", _asks(("theory.distribution.cdf", "Find the CDF.")), _scalar),
+    "quantile": Section("Quantiles", _asks(("theory.quantile.quantile", "Find the quantile function.")), _scalar),
+    "hazard": Section(
+        "Survival and hazard",
+        _asks(
+            ("theory.distribution.survival", "Find the survival function."),
+            ("theory.distribution.hazard", "Find the hazard function."),
+        ),
+        _lifetimes,
+    ),
+    "entropy": Section("Entropy", _asks(("theory.entropy.entropy", "Find the entropy.")), _always),
+    "mom": Section("Method of moments", _asks(("theory.mom.mom", "Estimate by moments.")), _identical, quick=True),
+    "likelihood": Section(
+        "Likelihood and score",
+        _asks(("theory.loglik.loglik", "Find the log-likelihood."), ("theory.loglik.score", "Find the score.")),
+    ),
     "mle": Section("Maximum likelihood", _mle, quick=True),
-    "fisher": Section("Fisher information", _fisher, quick=True),
-    "crlb": Section("The Cramér–Rao bound", _crlb, quick=True),
-    "consistency": Section("Consistency of the MLE", _consistency, _identical),
-    "asymptotics": Section("Large samples", _asymptotics),
-    "sufficiency": Section("Sufficiency", _sufficiency, quick=True),
-    "exponential-family": Section("Exponential family", _exponential_family),
-    "completeness": Section("Completeness", _completeness),
+    "fisher": Section(
+        "Fisher information",
+        _asks(("theory.information.fisher", "Is the model regular? If so, find the information in one observation.")),
+        quick=True,
+    ),
+    "crlb": Section(
+        "The Cramér–Rao bound",
+        _asks(("theory.bound.crlb", "Find the Cramér–Rao bound, if it applies."), targeted=True),
+        quick=True,
+    ),
+    "consistency": Section(
+        "Consistency of the MLE", _asks(("theory.entropy.mle_consistency", "Is the MLE consistent?")), _identical
+    ),
+    "asymptotics": Section(
+        "Large samples",
+        _asks(
+            ("inference.wald.asymptotic_law", "Find the large-sample law of the MLE."),
+            ("inference.wald.standard_error", "Give its plug-in standard error."),
+            targeted=True,
+        ),
+    ),
+    "sufficiency": Section(
+        "Sufficiency", _asks(("theory.sufficiency.sufficient", "Find a minimal sufficient statistic.")), quick=True
+    ),
+    "exponential-family": Section(
+        "Exponential family", _asks(("theory.exponential_family.exponential_family", "Is this an exponential family?"))
+    ),
+    "completeness": Section(
+        "Completeness", _asks(("estimators.completeness.complete", "Is the sufficient statistic complete?"))
+    ),
     "assessment": Section("The estimators assessed", _own_estimators, _identical),
-    "estimator": Section("The proposed estimator", _estimator, _has_estimator, quick=True),
+    "estimator": Section("The proposed estimator", _estimator, lambda request: request.estimator is not None),
     "umvue": Section("Best unbiased estimation", _umvue, _identical),
-    "mle-bias": Section("First-order bias of the MLE", _mle_bias, _identical),
+    "mle-bias": Section(
+        "First-order bias of the MLE", _asks(("inference.cox_snell.mle_bias", "Find the bias of the MLE, to order 1/n."))
+    ),
     "tests": Section("Tests", _tests),
     "intervals": Section("Confidence intervals", _intervals),
-    "priors": Section("Priors", _priors),
+    "priors": Section(
+        "Priors",
+        _asks(
+            ("inference.priors.jeffreys", "Find Jeffreys' prior. Is it proper?"),
+            ("inference.priors.conjugate_prior", "Find a conjugate prior."),
+        ),
+    ),
     "censoring": Section("Right-censored samples", _censoring, _lifetimes),
 }

@@ -18,6 +18,7 @@ from symstat.results.views import board_of, conclusion, full_steps, with_conditi
 
 # Each derivation comes with the question that an exercise sheet asks for it. A string alone leads into the next.
 Exercises = Iterator[tuple[str, Derivation] | str]
+_PREAMBLE = 120  # opening words this long are an argument, and need not be read twice
 
 
 def _content(step: Step) -> tuple:
@@ -48,8 +49,11 @@ def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
         if not is_repeated:
             kept += run
         elif not any(step.math for step in run):
-            is_long = kept and len(run) > 1 and run[-1] is not steps[-1]
-            kept += [say("Proceed as before.")] if is_long else run
+            is_last = run[-1] is steps[-1]
+            if kept and len(run) > 1 and not is_last:
+                kept.append(say("Proceed as before."))
+            elif kept or is_last or sum(len(step.sentence) for step in run) < _PREAMBLE:
+                kept += run
     return tuple(kept)
 
 

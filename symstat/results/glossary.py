@@ -7,6 +7,7 @@ import sympy as sp
 
 from symstat.core.notation import Chain, Notation
 from symstat.core.step import Step, say
+from symstat.core.symbols import Covariate
 
 
 def _entry(meaning: str, latex: str, text: str) -> Step:
@@ -26,13 +27,17 @@ _ENTRIES = {
     "expint": ("exponential integral", _entry("the exponential integral", r"E_\nu(z)", "E_ν(z)")),
     "LambertW": ("Lambert", _entry("Lambert's function", "W", "W")),
     "polylog": ("polylog", _entry("the polylogarithm", r"\operatorname{Li}_s", "Liₛ")),
+    "censored": (
+        "censored",
+        say("Here {c} is 1 for a censored observation, and 0 for another.", c=Covariate("censored")),
+    ),
     "zeta": ("zeta", _entry("the zeta function", r"\zeta", "ζ")),
 }
 GLOSSARY = tuple(entry for _, entry in _ENTRIES.values())
 
 
 def _kinds(math: Any) -> Iterator[str]:
-    yield type(math).__name__
+    yield "censored" if isinstance(math, Covariate) and math.name == "censored" else type(math).__name__
     if isinstance(math, tuple | sp.MatrixBase):
         children = math
     else:

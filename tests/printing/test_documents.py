@@ -89,6 +89,7 @@ def long_formulas():
         say("A sum", equal(theta, long(12), long(5))),
         say("A quotient", equal(theta, long(10) / long(9)), result=True),
         say("A matrix", equal(theta, sp.Matrix(3, 3, lambda i, j: long(3)))),
+        say("In a sentence, {f}, and so on.", f=equal(theta, long(10) / long(2))),
         say("A sample sum", equal(theta, SampleSum(long(12)))),
     )
 

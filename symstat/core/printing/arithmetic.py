@@ -62,7 +62,7 @@ def _number(number: sp.Expr | float, pen: Pen) -> Written:
 
 def signed_terms(total: sp.Expr, pen: Pen) -> list[str]:
     """Each term with the sign before it: the places where a long sum may break."""
-    strings = []
+    strings: list[str] = []
     for term in ordered_terms(total, pen.board):
         if term.is_Mul or (is_negated(term) and not term.is_Add):
             fraction = lay_out(term, pen.board, in_sum=True)

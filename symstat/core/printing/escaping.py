@@ -51,7 +51,7 @@ def _character(match: re.Match[str]) -> str:
         return _TEXT[found]
     if found.isspace():
         return " "
-    base, *marks = unicodedata.normalize("NFD", found) if found not in _MATH else found
+    base, *marks = list(found if found in _MATH else unicodedata.normalize("NFD", found))
     is_letter = base.isascii() and base.isalpha()
     # An accent that no alphabet puts on this letter is a statistician's: x̄, p̂.
     statistical = len(unicodedata.normalize("NFC", found)) > 1 and all(mark in _MATH_ACCENTS for mark in marks)

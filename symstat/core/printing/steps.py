@@ -25,11 +25,12 @@ from symstat.core.printing.tables import (
     table_text,
 )
 from symstat.core.printing.width import height, width
-from symstat.core.step import Step
+from symstat.core.step import Step, say
 
 Inline = Callable[["Math | str", Board, bool], str]
 COLUMNS = 100
 _SCREEN = 42
+_CONNECTIVE = 12  # a sentence shorter than this, such as "So", runs on from the last
 _SHORT_GROUP = re.compile(r"\((?:[^()]|\([^()]{0,20}\)){0,30}\)|\[[^][]{0,20}\]")
 _SLOT = re.compile(r"\{(\w+)\}")
 
@@ -92,7 +93,7 @@ def _displayed(step: Step, mark: str, board: Board, room: float) -> Iterator[tup
 def _grid_text(matrix: sp.MatrixBase, pen: Pen) -> list[str]:
     lines = table_text(Table((), tuple(map(tuple, matrix.tolist()))), pen.board, pen.random).split("\n")
     widest = max(map(columns_taken, lines))
-    sides = ["⎡⎤", *["⎢⎥"] * (len(lines) - 2), "⎣⎦"]
+    sides = [("⎡", "⎤"), *[("⎢", "⎥")] * (len(lines) - 2), ("⎣", "⎦")]
     return [f"{a} {line}{' ' * (widest - columns_taken(line))} {b}" for line, (a, b) in zip(lines, sides, strict=True)]
 
 
@@ -118,20 +119,30 @@ def _formula_text(math: Math, pen: Pen) -> list[str]:
 
 
 def _wrapped(words: str, room: int) -> list[str]:
-    return textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
+    """In lines of this length, never broken at a null character, which then becomes a space."""
+    lines = textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
+
+
+def _unbreakable(piece: "Math | str", board: Board, random: bool) -> str:
+    string = inline_text(piece, board, random)
+    return string if isinstance(piece, str) or len(string) > COLUMNS / 2 else string.replace(" ", "\0")
 
 
 def _wrapped_formula(formula: str, room: int) -> list[str]:
     """Broken only after a comma or before a sign, and never within short brackets."""
     tied = re.sub(r"(?<!,) (?![+−·] )", "\0", formula)
     tied = _SHORT_GROUP.sub(lambda group: group[0].replace(" ", "\0"), tied)
-    return [line.replace("\0", " ") for line in _wrapped(tied, room)] or [""]
+    return _wrapped(tied, room) or [""]
 
 
 def steps_text(steps: Sequence[Step], board: Board = PLAIN) -> str:
-    lines = []
-    for step in steps:
-        lines += _wrapped(sentence(step, board), COLUMNS)
+    lines: list[str] = []
+    for last, step in zip([None, *steps], steps, strict=False):
+        words = sentence(step, board, _unbreakable)
+        if last and not last.math and lines and 0 < len(words) < _CONNECTIVE:
+            words = f"{lines.pop()} {words}"
+        lines += _wrapped(words, COLUMNS)
         formulas = [_formula_text(math, Pen(False, board, step.random, inline=True)) for math in _formulas(step)]
         if formulas and all(len(f) == 1 for f in formulas) and sum(len(f[0]) + 4 for f in formulas) <= COLUMNS:
             formulas = [[",   ".join(f[0] for f in formulas)]]
@@ -149,14 +160,31 @@ def _shrunk(latex: str, page: Page) -> str:
     return rf"\fitline{{{box}}}" if width(latex) > page.width + 2 * latex.count(r"\begin") else latex
 
 
+def _sentence_latex(step: Step, board: Board, page: Page) -> str:
+    """A formula too long for the middle of a line is displayed."""
+
+    def inline(piece: "Math | str", board: Board, random: bool) -> str:
+        string = inline_latex(piece, board, random)
+        if isinstance(piece, str) or width(string) < 0.7 * page.width:
+            return string
+        return "\n" + "\n".join(_display_lines(say("", piece, random=random), "\0", board, page)) + "\n"
+
+    # The mark that follows it in the sentence moves into the display.
+    return re.sub(r"(?s)\0(.*?\\\]\n)([.,:;]?) ?", r"\2\1", sentence(step, board, inline)).strip()
+
+
+def _display_lines(step: Step, mark: str, board: Board, page: Page) -> Iterator[str]:
+    for word, latex in _displayed(step, mark, board, page.width):
+        yield from filter(None, [word, rf"\[ {_shrunk(latex, page) if page.shrinks else latex} \]"])
+
+
 def steps_latex(steps: Sequence[Step], board: Board = PLAIN, page: Page = ANY_PAGE) -> str:
-    lines = []
+    lines: list[str] = []
     for step, mark in punctuated(steps):
         is_new_thought = lines and lines[-1].endswith(".") and step.sentence[:1] not in ascii_lowercase
-        gap = "\n" if page.airy and is_new_thought and len(step.sentence) > 12 else ""
-        lines.append(gap + sentence(step, board, inline_latex))
-        for word, latex in _displayed(step, mark, board, page.width):
-            lines += [word, rf"\[ {_shrunk(latex, page) if page.shrinks else latex} \]"]
+        gap = "\n" if page.airy and is_new_thought and len(step.sentence) > _CONNECTIVE else ""
+        lines.append(gap + _sentence_latex(step, board, page))
+        lines += _display_lines(step, mark, board, page)
         for table in _tables(step):
             for i in range(0, len(table.rows) or 1, page.rows):
                 tabular = table_latex(Table(table.header, table.rows[i : i + page.rows]), board, step.random)
