@@ -1,7 +1,6 @@
 """Course B, statistical inference and linear models, as slides. The prose is written here, and the rest is derived."""
 
 import numpy as np
-import sympy as sp
 from figures import likelihood_with_a_jump, risks
 
 import symstat as ss
@@ -129,38 +128,26 @@ def several_variables(slides: ss.Document, m: Models) -> None:
     slides.section("Lecture 3: Several variables").subsection("A joint density").add(pair, pair.independent())
     slides.subsection("The mean vector").add(pair.mean())
     slides.subsection("The covariance matrix").add(pair.covariance(), brief=True)
-    slides.subsection("Correlation").add(pair.correlation(), brief=True)
-    entries, singular, indefinite = (sp.Matrix(2, 2, e) for e in ([5, 2, 2, 2], [1, 2, 2, 4], [1, 2, 2, 1]))
-    a = ss.Matrix(entries)
-    slides.subsection("Transpose, trace and determinant").prose(
-        """
-        We collect the facts that we need about matrices, on the covariance matrix $A = {a}$.
-    """,
-        a=entries,
-    )
+    slides.prose("The correlation matrix is free of the units.").add(pair.correlation(), brief=True)
+    a = ss.Matrix([[5, 2], [2, 2]])
+    slides.subsection("Transpose, trace and determinant").prose("We collect the facts we need, on a covariance matrix.")
     slides.add(a.transpose(), a.trace(), a.determinant())
-    letters = sp.Matrix(2, 2, sp.symbols("a b c d"))
-    slides.subsection("The inverse").prose("Take any $A = {a}$.", a=letters).add(ss.Matrix(letters).inverse())
-    slides.prose("For our covariance matrix,").result(a.inverse())
-    slides.subsection("Rank").prose(
-        """
-        The *rank* is the number of linearly independent columns. A covariance matrix lacks full rank when some
-        combination of the variables is constant, as with $A = {a}$, where the second variable is twice the first.
-    """,
-        a=singular,
-    )
-    slides.add(ss.Matrix(singular).rank())
-    slides.subsection("Eigenvalues").prose("Return to $A = {a}$.", a=entries).add(a.eigenvalues())
-    slides.subsection("Orthogonal matrices").prose("A matrix $P$ is *orthogonal* if $P'P = I$: it keeps lengths.")
-    slides.add(a.diagonalize())
+    slides.subsection("Eigenvalues and orthogonal matrices").add(a.eigenvalues())
+    slides.prose("A matrix $P$ is *orthogonal* if $P'P = I$, so that it keeps lengths.").add(a.diagonalize())
     slides.subsection("Quadratic forms and definiteness").prose(r"""
         If $A$ is the covariance matrix of $Z$, then $x'Ax = \operatorname{Var}(x'Z)$, which cannot be negative.
     """)
     slides.add(a.quadratic_form(), a.definiteness())
     slides.subsection("A triangular square root").add(a.cholesky())
-    slides.subsection("Symmetry is not enough")
-    slides.prose("$A = TT'$ needs $A$ to be positive semi-definite. Try $A = {a}$.", a=indefinite)
-    slides.add(ss.Matrix(indefinite).cholesky())
+    slides.subsection("Symmetry is not enough").prose("$A = TT'$ needs $A$ to be positive semi-definite.")
+    slides.add(ss.Matrix([[1, 2], [2, 1]]).cholesky())
+    slides.subsection("The inverse").add(ss.Matrix([["a", "b"], ["c", "d"]]).inverse())
+    slides.prose("For our covariance matrix,").result(a.inverse())
+    slides.subsection("Rank").prose("""
+        The *rank* is the number of linearly independent columns. A covariance matrix lacks full rank when some
+        combination of the variables is constant: say, when the second variable is twice the first.
+    """)
+    slides.add(ss.Matrix([[1, 2], [2, 4]]).rank())
 
 
 def least_squares(slides: ss.Document, m: Models) -> None:

@@ -25,19 +25,14 @@ def _content(step: Step) -> tuple:
     return step.sentence, step.math, step.slots
 
 
-def _shown(blocks: Sequence[Block]) -> list[tuple]:
-    """The steps of the current section."""
-    recent = takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks))
-    blocks = [block for block in recent if isinstance(block, Worked)]
-    # A result may have been shown with its conditions added, and be met again without them.
-    results = [
-        step
-        for block in blocks
-        if block.question and block.derivation is not None
-        for step in block.derivation.steps
-        if step.result
-    ]
-    return [_content(step) for step in (*results, *(step for block in blocks for step in block.steps))]
+def _shown(blocks: Sequence[Block], model: Declaration | None) -> Iterator[Step]:
+    """The steps that the current section has worked for this model."""
+    for block in takewhile(lambda block: not (isinstance(block, Heading) and block.level == 1), reversed(blocks)):
+        d = block.derivation if isinstance(block, Worked) and block.question else None
+        if isinstance(block, Worked) and d is not None and d.inputs.declaration in (model, None):
+            yield from block.steps
+            # It may have been shown with its conditions added, and be met again without them.
+            yield from (step for step in d.steps if step.result)
 
 
 def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
@@ -83,7 +78,8 @@ def worked(
         steps = steps[1:]
     recalled = [_content(step) for d in recalling for step in d.steps]
     fresh = [step for step in steps if _content(step) not in recalled]
-    return Worked(_unrepeated(fresh, _shown(before)) or steps, board_of(item), asked, item)
+    shown = [_content(step) for step in _shown(before, item.inputs.declaration)]
+    return Worked(_unrepeated(fresh, shown) or steps, board_of(item), asked, item)
 
 
 def outcome(results: Sequence[Any]) -> Worked:

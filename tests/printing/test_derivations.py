@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+
 from printing.tex import complaints, needs_tex
 
 FOLDER = Path(__file__).parents[2] / "derivations"

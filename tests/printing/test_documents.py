@@ -6,10 +6,10 @@ import re
 
 import pytest
 import sympy as sp
-from printing.test_round_trip import expression, x
-from printing.tex import complaints, needs_tex
 
 import symstat as ss
+from printing.test_round_trip import expression, x
+from printing.tex import complaints, needs_tex
 from symstat.core.notation import equal, hat
 from symstat.core.statistics import SampleSum
 from symstat.core.step import say

@@ -1,9 +1,9 @@
 """Whole models as documents."""
 
 import pytest
-from printing.tex import complaints, needs_tex
 
 import symstat as ss
+from printing.tex import complaints, needs_tex
 from symstat.catalog.lookup import entries
 from symstat.render.sections import SECTIONS
 
