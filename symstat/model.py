@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -16,7 +16,7 @@ from symstat.inference import cox_snell, hypotheses, intervals, monotone, poster
 from symstat.language.declare import declare
 from symstat.language.read import read_condition
 from symstat.results.derivation import Derivation
-from symstat.results.formula import read_formula, read_formulas
+from symstat.results.formula import read_formula, read_formulas, read_target
 from symstat.theory import (
     bound,
     censoring,
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from symstat.render.document import Document
 
 Texts = str | Sequence[str]
-Formula = str | sp.Expr | float | Derivation
+Formula: TypeAlias = str | sp.Expr | float | Derivation
 
 
 class Model:
@@ -91,8 +91,8 @@ class Model:
     def _repr_markdown_(self) -> str:
         return self._described()._repr_markdown_()
 
-    def _read(self, formula: Formula | None) -> sp.Expr | None:
-        return None if formula is None else read_formula(formula, self.declaration.names)
+    def _target(self, formula: Formula | None) -> sp.Expr | None:
+        return None if formula is None else read_target(formula, self.declaration.names)
 
     def _observed(self, censored: bool) -> Declaration:
         return censoring.censored(self.declaration) if censored else self.declaration
@@ -128,7 +128,7 @@ class Model:
         return moments.moment(self.declaration, k)
 
     def expect(self, function: Formula) -> Derivation:
-        return moments.expect(self.declaration, self._read(function))
+        return moments.expect(self.declaration, read_formula(function, self.declaration.names))
 
     def mgf(self) -> Derivation:
         return moments.mgf(self.declaration)
@@ -180,7 +180,7 @@ class Model:
     def mle(self, target: Formula | None = None, censored: bool = False) -> Derivation:
         """The maximum-likelihood estimators of the parameters, or of a function of them."""
         model = self._observed(censored)
-        return mle.mle(model) if target is None else invariance.mle_of(model, self._read(target))
+        return mle.mle(model) if target is None else invariance.mle_of(model, self._target(target))
 
     def mle_consistency(self) -> Derivation:
         return entropy.mle_consistency(self.declaration)
@@ -195,15 +195,15 @@ class Model:
 
     def crlb(self, target: Formula | None = None) -> Derivation:
         """The Cramér–Rao bound: a matrix for the parameters, or one expression for a function of them."""
-        return bound.crlb(self.declaration, self._read(target))
+        return bound.crlb(self.declaration, self._target(target))
 
     def asymptotic_law(self, target: Formula | None = None) -> Derivation:
         """The MLE's limiting normal law."""
-        return wald.asymptotic_law(self.declaration, self._read(target))
+        return wald.asymptotic_law(self.declaration, self._target(target))
 
     def standard_error(self, target: Formula | None = None) -> Derivation:
         """The MLE's plug-in standard error."""
-        return wald.standard_error(self.declaration, self._read(target))
+        return wald.standard_error(self.declaration, self._target(target))
 
     def sufficient(self) -> Derivation:
         return sufficiency.sufficient(self.declaration)
@@ -223,7 +223,7 @@ class Model:
         return Estimator(self.declaration, statistic, target)
 
     def umvue(self, target: Formula) -> Derivation:
-        return umvue(self.declaration, self._read(target))
+        return umvue(self.declaration, self._target(target))
 
     # Tests, intervals and priors
 
@@ -236,13 +236,13 @@ class Model:
 
     def interval(self, kind: str = "wald", target: Formula | None = None, level: float = 0.95) -> Derivation:
         """A confidence interval as a formula in the sample. `kind` is "wald" or "exact"."""
-        return intervals.interval(self.declaration, kind, self._read(target), level)
+        return intervals.interval(self.declaration, kind, self._target(target), level)
 
     def posterior(self, prior: "Formula | Model", **options: Any) -> Derivation:
         return posterior.posterior(self.declaration, _declared(prior), **options)
 
     def posterior_mean(self, prior: "Formula | Model", target: Formula | None = None, **options: Any) -> Derivation:
-        return posterior.posterior_mean(self.declaration, _declared(prior), target, **options)
+        return posterior.posterior_mean(self.declaration, _declared(prior), self._target(target), **options)
 
     def conjugate_prior(self) -> Derivation:
         return priors.conjugate_prior(self.declaration)

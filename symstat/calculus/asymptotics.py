@@ -289,6 +289,12 @@ def _product(leads: Iterable[Lead]) -> Lead:
     return coefficient, order
 
 
+def across(expr: sp.Expr, span: Span) -> sp.Expr | None:
+    """[expr] from the lower end to the upper, if both limits are found and finite."""
+    low, high = (limit(expr, span, upper) for upper in (False, True))
+    return None if low is None or high is None or {low, high} & {sp.oo, -sp.oo} else high - low
+
+
 @lru_cache(maxsize=2048)
 def limit(expr: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
     """The limit from inside at the upper or lower end, if these rules can tell."""

@@ -49,7 +49,7 @@ def decide(condition: sp.Basic, domain: Domain = EMPTY) -> bool | None:
 
 
 def needed(conditions: Iterable[sp.Basic], domain: Domain = EMPTY) -> tuple[sp.Basic, ...] | None:
-    """The conditions that neither the domain nor the others imply, each solved for a symbol. None if they cannot hold."""
+    """Those that neither the domain nor the others imply, each solved for a symbol. None if they cannot hold."""
     open_questions = [part for c in conditions for part in sp.And.make_args(sp.S(c)) if not decide(part, domain)]
     kept: list[sp.Basic] = []
     for condition in dict.fromkeys(part for c in open_questions for part in sp.And.make_args(_solved(c, domain))):

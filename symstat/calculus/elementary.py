@@ -5,7 +5,7 @@ from math import comb, perm
 import sympy as sp
 from sympy.simplify.fu import TR8
 
-from symstat.calculus.asymptotics import limit
+from symstat.calculus.asymptotics import across
 from symstat.calculus.conditions import positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.kernels import HALF_LINE, Kernel, exponents, rates
@@ -106,7 +106,9 @@ def _skew_gaussian(term: Term, span: Span) -> Worked | None:
     x = span.x
     error = next((base for base in term.powers if isinstance(base, sp.erf | sp.erfc)), None)
     found, rate = exponents(term, x, error), rates(term, x, x**2)
-    line = linear(error.args[0], x) if error is not None and span.ends == LINE else None
+    if error is None or span.ends != LINE:
+        return None
+    line = linear(error.args[0], x)
     if not line or not found or not rate or rate[1] == 0 or found[1] != 1 or not is_natural(found[0]):
         return None
     c, tilt = -rate[1], sp.Dummy(real=True)
@@ -149,10 +151,8 @@ def _quadratic(term: Term, span: Span) -> Worked | None:
             return ((2 * q + 3) * antiderivative(0, q + 1) - x * base ** (q + 1)) / (2 * (q + 1) * a)
         return (x * base**q + (2 * q * a * antiderivative(0, q - 1) if q else 0)) / (2 * q + 1)
 
-    found_at = [limit(antiderivative(int(found[0]), found[1]), span, upper) for upper in (False, True)]
-    if any(value is None or value in LINE for value in found_at):
-        return None
-    return Worked(found_at[1] - found_at[0], (UNPROVED,), (_DIRECTLY,))
+    value = across(antiderivative(int(found[0]), found[1]), span)
+    return None if value is None else Worked(value, (UNPROVED,), (_DIRECTLY,))
 
 
 def _waves(term: Term, span: Span) -> list[tuple[sp.Expr, sp.Expr, sp.Expr]] | None:

@@ -1,16 +1,25 @@
 """Whether an integral or sum converges, from its tails and poles."""
 
 from collections.abc import Iterator
+from itertools import islice
 
+import numpy as np
 import sympy as sp
+from sympy import ordered
 
 from symstat.calculus.asymptotics import End, Order, Unknown
 from symstat.calculus.canonical import cancelled
 from symstat.calculus.rational import base_and_exponent
-from symstat.calculus.terms import Span, collect, expanded, is_natural
+from symstat.calculus.signs import sign
+from symstat.calculus.terms import Span, collect, expanded, is_natural, put, symbols_of
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.core.notation import chain
-from symstat.core.step import Step, say
+from symstat.calculus.total import Total
+from symstat.core.domain import Point
+from symstat.core.notation import chain, equal
+from symstat.core.step import Status, Step, say
+from symstat.numerics.evaluate import evaluate
+
+_SCANNED = 60
 
 
 def ends_of(span: Span) -> list[End]:
@@ -52,6 +61,46 @@ def _term_by_term(expr: sp.Expr, end: End) -> sp.Basic | None:
 def _is_bounded(factor: sp.Expr) -> bool:
     base, exponent = base_and_exponent(factor)
     return base == -1 or (is_natural(exponent) and isinstance(base, sp.sin | sp.cos | sp.erf | sp.erfc | sp.atan))
+
+
+def inner_fault(expr: sp.Expr, span: Span) -> Total | None:
+    """The verdict if the expression is not real and finite inside the span, where no cut has made that an end."""
+    x = span.x
+    poles = [p.base for p in expr.atoms(sp.Pow) if is_natural(-p.exp)] + [sp.cos(*f.args) for f in expr.atoms(sp.tan)]
+    radicands = [p.base for p in expr.atoms(sp.Pow) if not p.exp.is_integer] + [f.args[0] for f in expr.atoms(sp.log)]
+    doubtful = [e for e in ordered({*poles, *radicands}) if span.holds_x(e) and not _is_safe(e, e in radicands, span)]
+    for part in doubtful:
+        places = _scanned(part, span)
+        if span.discrete:
+            for place in sorted({point[x] for point, value in places if value == 0}):
+                if put(expr, x, sp.Integer(place)).has(sp.zoo, sp.oo, -sp.oo):
+                    return infinite_term(x, sp.Integer(place))
+        negative = [point for point, value in places if value < 0]
+        if negative and part in radicands:
+            status: Status = (
+                "nonexistent" if symbols_of(part) == {x} and all(e.is_number for e in span.ends) else "undecided"
+            )
+            return Total(status, sp.nan, (), (say("It is not a real number where {part} is negative.", part=part),))
+        if not span.discrete and 0 < len(negative) < len(places):
+            sentence = "It has a pole where {part} changes sign, and that place could not be found."
+            return Total("undecided", sp.nan, (), (say(sentence, part=part),))
+    return None
+
+
+def infinite_term(x: sp.Symbol, place: sp.Expr) -> Total:
+    return Total("nonexistent", sp.nan, (), (say("The term at {at} is infinite.", at=equal(x, place)),))
+
+
+def _is_safe(part: sp.Expr, is_radicand: bool, span: Span) -> bool:
+    return sign(part, span.domain) in ((1,) if is_radicand else (1, -1))
+
+
+def _scanned(part: sp.Expr, span: Span) -> list[tuple[Point, float]]:
+    points = list(islice(span.domain.covering(part).points(), _SCANNED))
+    if span.discrete and span.low.is_Integer:
+        points += [points[0] | {span.x: float(span.low + i)} for i in range(2)]
+    values = evaluate(part, {symbol: np.array([point[symbol] for point in points]) for symbol in points[0]})
+    return list(zip(points, values.tolist(), strict=True))
 
 
 def diverging(expr: sp.Expr, end: End) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import sympy as sp
 
 from symstat.calculus.conditions import assuming, decide, needed
-from symstat.calculus.existence import convergence, diverging, ends_of
+from symstat.calculus.existence import convergence, diverging, ends_of, infinite_term, inner_fault
 from symstat.calculus.kinks import CannotCut, Case, cases
 from symstat.calculus.search import closed_integral
 from symstat.calculus.series import closed_sum
@@ -30,7 +30,10 @@ def total(integrand: sp.Expr, over: Range, domain: Domain, search: bool = True) 
     integrand = sp.S(integrand)
     domain = Domain(tuple(r for r in domain if r.symbol != over.symbol and over.symbol not in r.depends_on))
     if over.is_point:
-        return Total("closed", tidy(put(integrand, over.symbol, over.low), domain))
+        value = put(integrand, over.symbol, over.low)
+        if value.has(sp.zoo, sp.oo, -sp.oo):
+            return infinite_term(over.symbol, over.low)
+        return Total("undecided" if value is sp.nan else "closed", tidy(value, domain))
     expr, span = _on_a_span(integrand, over, domain)
     try:
         found = cases(expr, span)
@@ -59,8 +62,8 @@ def _on_a_span(integrand: sp.Expr, over: Range, domain: Domain) -> tuple[sp.Expr
     if over.step is None or (over.step == 1 and origin.is_integer):
         return integrand, Span(x, low, high, domain, over.discrete)
     j = sp.Symbol(unused_name("jik", names_in(integrand, low, high)), integer=True)
-    ends = (end if end in (sp.oo, -sp.oo) else (end - origin) / over.step for end in (low, high))
-    return put(integrand, x, origin + over.step * j), Span(j, *ends, domain, True)
+    first, last = (end if end in (sp.oo, -sp.oo) else (end - origin) / over.step for end in (low, high))
+    return put(integrand, x, origin + over.step * j), Span(j, first, last, domain, True)
 
 
 def _of_case(case: Case, whole: Span, search: bool) -> Total:
@@ -128,6 +131,8 @@ def _closed(expr: sp.Expr, span: Span) -> Worked | None:
 
 
 def _from_the_tails(expr: sp.Expr, span: Span) -> Total:
+    if fault := inner_fault(expr, span):
+        return fault
     conditions = []
     for end in ends_of(span):
         condition = convergence(expr, end)

@@ -164,7 +164,8 @@ def _cut_lattice(
         raise CannotCut
     else:
         cuts = [(below, root - 1), (at, root)] if root.is_integer else [(below, sp.floor(root))]
-    cells, low = [], span.low
+    cells: list[Cell] = []
+    low = span.low
     for value, last in cuts:
         # An empty cell, from low to low − 1, sums to zero by any formula.
         reaches = _settled([positive(_unfloored(last) - span.low + 1, strictly=False)], span, assumed)

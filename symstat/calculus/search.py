@@ -6,7 +6,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symstat.calculus.asymptotics import limit
+from symstat.calculus.asymptotics import across
 from symstat.calculus.canonical import cancelled
 from symstat.calculus.conditions import decide
 from symstat.calculus.derivative import derivative
@@ -175,8 +175,8 @@ class _Search:
         x, expr = span.x, term.expression
         if not expr.has(sp.sin, sp.cos) or term.rates or span.high - span.low != 2 * sp.pi:
             return None
-        phases = {f.args[0] for f in expr.atoms(sp.sin, sp.cos) if span.holds_x(f)}
-        angle = phases.pop() if len(phases) == 1 and (linear(*phases, x) or (0, 0))[1] in (1, -1) else x
+        phases = list({f.args[0] for f in expr.atoms(sp.sin, sp.cos) if span.holds_x(f)})
+        angle = phases[0] if len(phases) == 1 and derivative(phases[0], x) in (1, -1) else x
         line = Span(new_variable(span, self.taken, False), *INFINITE, span.outer)
         u, expr = line.x, expr if angle != x else sp.expand_trig(expr)
         expr = expr.xreplace({sp.cos(angle): (1 - u**2) / (1 + u**2), sp.sin(angle): 2 * u / (1 + u**2)})
@@ -231,12 +231,12 @@ class _Search:
             return None
         inner = factor ** term.powers[factor]
         for antiderivative in self._antiderivatives(term.without(factor), span, depth):
-            ends = [limit(antiderivative * inner, span, upper) for upper in (False, True)]
-            if not any(end is None or end in INFINITE for end in ends):
-                rest = self._over(antiderivative * derivative(inner, span.x), span, depth + 2)
-                if rest:
-                    value = ends[1] - ends[0] - rest.value
-                    return Worked(value, (UNPROVED,), (Remark("Integrate by parts."), *of_a_part(rest.records)))
+            boundary = across(antiderivative * inner, span)
+            if boundary is not None and (
+                rest := self._over(antiderivative * derivative(inner, span.x), span, depth + 2)
+            ):
+                records = (Remark("Integrate by parts."), *of_a_part(rest.records))
+                return Worked(boundary - rest.value, (UNPROVED,), records)
         return None
 
     def _antiderivatives(self, term: Term, span: Span, depth: int) -> Iterable[sp.Expr]:

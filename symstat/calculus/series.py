@@ -13,7 +13,7 @@ from symstat.calculus.logs import log_of
 from symstat.calculus.rational import ONE, base_and_exponent, factors_of
 from symstat.calculus.terms import ZERO, Span, is_natural, linear, polynomial, put
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.calculus.working import UNPROVED, Identity, Matched, Remark, Worked, combined
+from symstat.calculus.working import UNPROVED, Identity, Matched, Record, Remark, Worked, combined
 
 _MOST_TO_ADD = 200
 _UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
@@ -170,8 +170,8 @@ class _Hypergeometric:
             pairs = []
             for a in list(self.above):
                 gaps = [(b - a if inverted else a - b, b) for b in self.below]
-                gap, b = min((g for g in gaps if is_natural(g[0])), default=(None, None), key=lambda g: g[0])
-                if gap is not None and (gap == 0 or a + span.high != 0):
+                gap, b = min((g for g in gaps if is_natural(g[0])), default=(-ONE, ZERO), key=lambda g: g[0])
+                if gap == 0 or (gap > 0 and a + span.high != 0):
                     pairs.append((a, b, int(gap)))
                     self.above.remove(a)
                     self.below.remove(b)
@@ -282,7 +282,7 @@ def _polynomial_geometric(weight: sp.Expr, z: sp.Expr, span: Span) -> Worked:
     def tail(at: sp.Expr) -> sp.Expr:
         return sp.Add(*(d * z**k / (1 - z) ** (k + 1) for k, d in enumerate(_differences(weight, x, at))))
 
-    records = (*[_WEIGHTED] * span.holds_x(weight), Matched(GEOMETRIC, x, (z,)))
+    records: tuple[Record, ...] = (*[_WEIGHTED] * span.holds_x(weight), Matched(GEOMETRIC, x, (z,)))
     if span.high == sp.oo:
         return Worked(tail(span.low), _inside_the_disc(z, span), records)
     return Worked(tail(span.low) - z**count * tail(span.high + 1), (), records)

@@ -122,7 +122,8 @@ class _Writer:
         self._sums: dict[PolyElement, sp.Expr] = {}
 
     def factored(self, product: Product) -> sp.Expr:
-        number, exponents = product.number, {}
+        number = product.number
+        exponents: dict[sp.Expr, sp.Expr] = {}
         for factor, times in _conjugates_joined(product.factors).items():
             if len(factor) == 1:
                 base, exponent = self.form.power_of(next(iter(factor)).index(1), times)

@@ -1,5 +1,6 @@
 """The notation of the board: things that are written in a step, and never computed with."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -25,6 +26,9 @@ class Notation(sp.Symbol):
         self = sp.Symbol.__xnew__(cls, text, commutative=commutative)
         self.latex, self.text, self.parts, self.random = latex, text, parts, random
         return self
+
+    def _sympystr(self, printer: Any) -> str:
+        return re.sub(r"#(\d)", lambda slot: printer.doprint(self.parts[int(slot[1])]), self.text)
 
     def __getnewargs_ex__(self) -> tuple[tuple, dict[str, bool]]:
         return (self.latex, self.text, *self.parts), {"random": self.random, "commutative": self.is_commutative}
@@ -114,6 +118,9 @@ class Accent(Notation):
     """A hat or tilde on a parameter, which the printers place on its letter alone."""
 
     __slots__ = ()
+
+    def _sympystr(self, printer: Any) -> str:
+        return "_".join(filter(None, (printer.doprint(self.parts[0]), self.latex.lstrip("\\"), self.text)))
 
 
 def hat(of: Math, tag: str = "") -> Notation:

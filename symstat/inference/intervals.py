@@ -6,7 +6,6 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
-from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.inference.levels import read_probability
 from symstat.inference.wald import wald_interval
 from symstat.results.derivation import Derivation
@@ -17,8 +16,8 @@ def interval(model: Declaration, kind: str = "wald", target: sp.Expr | None = No
         raise SymstatError(f"the kind of an interval is wald or exact, and not {kind!r:.60}")
     if not model.params:
         raise SymstatError("this model has no unknown parameter to give an interval for")
-    if target is not None and (observed_in(target) or target.has(SampleStatistic) or not target.has(*model.params)):
-        raise SymstatError("the target of an interval is a function of the parameters, and cannot hold the data")
+    if target is not None and not target.has(*model.params):
+        raise SymstatError("the target of an interval is a function of the parameters")
     level = read_probability(level, "level", 0.95)
     if kind == "wald":
         return wald_interval(model, target, level)

@@ -13,7 +13,7 @@ from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Chain, Notation, applied, chain, equal
-from symstat.core.statistics import Indicator, SampleStatistic, observed_in
+from symstat.core.statistics import Indicator
 from symstat.core.step import Status, Step, say, steps_of
 from symstat.inference.declared_priors import PriorLaw, read_prior
 from symstat.inference.normalising import integral_of, mass_of, name_of
@@ -23,7 +23,6 @@ from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import within
 from symstat.likelihood.trials import trials
 from symstat.results.derivation import Derivation
-from symstat.results.formula import read_formula
 from symstat.results.inputs import of_likelihood, of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.named_laws import NamedLaw
@@ -37,9 +36,6 @@ def posterior(model: Declaration, prior: Any, **options: Any) -> Derivation:
 
 def posterior_mean(model: Declaration, prior: Any, target: Any = None, **options: Any) -> Derivation:
     """The Bayes estimator under squared error, of each parameter or of a function of them."""
-    target = None if target is None else read_formula(target, model.names)
-    if target is not None and (observed_in(target) or target.has(SampleStatistic)):
-        raise SymstatError("a target is a function of the parameters, and cannot hold the data")
     return _mean(model, _read(model, prior, options), target)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.errors import SymstatError
+from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.language.read import Names, read_expression, read_expressions
 from symstat.results.derivation import Derivation
 
@@ -17,6 +18,14 @@ def read_formula(formula: Any, names: Names) -> sp.Expr:
     if len(values) != 1:
         raise SymstatError(f"{formula.title} has {len(values)} parts, and one is needed here: pick it from its .value")
     return values[0]
+
+
+def read_target(formula: Any, names: Names) -> sp.Expr:
+    """Something to estimate."""
+    target = read_formula(formula, names)
+    if observed_in(target) or target.has(SampleStatistic):
+        raise SymstatError("a target is a function of the parameters and known constants, not of the data")
+    return target
 
 
 def read_formulas(formulas: Any, names: Names) -> tuple[sp.Expr, ...]:

@@ -1,7 +1,7 @@
 """The Cramér–Rao bound, for the parameters or any function of them."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import sympy as sp
@@ -11,11 +11,10 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import inverse
 from symstat.calculus.tidy import is_zero, shortened, tidy
 from symstat.core.declaration import Declaration
-from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal, tilde, variance_of
-from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Step, say, steps_of
 from symstat.likelihood.decomposition import over_sample
+from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.quadrature import agrees
@@ -25,18 +24,17 @@ from symstat.results.theorem import theorem, undecided
 from symstat.theory.information import Information, information, information_label
 
 TITLE = "Cramér–Rao bound"
+_ROWS = 8  # of covariates, in the second opinion
 
 
 @theorem(TITLE)
 def crlb(model: Declaration, target: sp.Expr | None = None) -> Derivation:
-    if target is not None and (observed_in(target) or target.has(SampleStatistic)):
-        raise SymstatError("a target is a function of the parameters, and cannot hold the data")
     found = information(model)
     if found.matrix is None:
         ending = [say("The Cramér–Rao bound does not apply.")] * (found.status == "nonexistent")
         return Derivation(TITLE, found.status, None, lambda: [*steps_of(found.argument), *ending], of_size(model))
     whole = sample_information(model, found.matrix)
-    kept, covariance = _largest_invertible(model, found)
+    kept, covariance = _largest_invertible(model, found.matrix)
     gradient = None if target is None else sp.Matrix([derivative(target, p) for p in model.params])
     if len(kept) < len(model.params) and (
         gradient is None or not _is_identified(model, whole, kept, covariance, gradient)
@@ -70,11 +68,9 @@ def sample_information(model: Declaration, matrix: sp.ImmutableMatrix) -> sp.Imm
     return matrix.applyfunc(lambda entry: over_sample(entry, model.size)) if model.covariates else model.size * matrix
 
 
-def _largest_invertible(model: Declaration, found: Information) -> tuple[list[int], sp.ImmutableMatrix]:
+def _largest_invertible(model: Declaration, each: sp.ImmutableMatrix) -> tuple[list[int], sp.ImmutableMatrix]:
     """As many parameters as are identified together, and the inverse of the sample's information on them."""
-    matrix, factor = (
-        (sample_information(model, found.matrix), sp.S.One) if model.covariates else (found.matrix, 1 / model.size)
-    )
+    matrix, factor = (sample_information(model, each), sp.S.One) if model.covariates else (each, 1 / model.size)
     for count in range(len(model.params), 0, -1):
         for kept in map(list, combinations(range(len(model.params)), count)):
             block = matrix if count == matrix.rows else matrix.extract(kept, kept)
@@ -95,27 +91,23 @@ def _is_identified(
 def _is_confirmed(
     model: Declaration, found: Information, kept: list[int], gradient: sp.MatrixBase | None, value: sp.Basic
 ) -> bool:
-    """Against NumPy's inverse of the information in numbers."""
-    size = 6 if model.covariates else None
-    if model.covariates:
-        draws = [p for p, _ in zip(model.domain.points(1), range(size), strict=False)]
-        sample = Sample({z: np.array([p[z] for p in draws]) for z in model.covariates})
-    for point, _ in zip(points_where(found.conditions, model.domain), range(4), strict=False):
-        if model.covariates:
-            point = {s: v for s, v in point.items() if s not in model.covariates} | {model.size: float(size)}
-            whole = evaluate(found.matrix, point | sample.columns)
-            whole = np.broadcast_to(whole, (size, *found.matrix.shape)).sum(axis=0)
+    """Against NumPy's inverse of the information in numbers, at the first point where that is well conditioned."""
+    rows = list(islice(model.domain.points(1), _ROWS))
+    design = {z: np.array([row[z] for row in rows]) for z in model.covariates}
+    for point in islice(points_where(found.conditions, model.domain), 4):
+        each = evaluate(found.matrix, point | design)
+        if design:
+            point = {s: v for s, v in point.items() if s not in design} | {model.size: float(_ROWS)}
+            whole = np.broadcast_to(each, (_ROWS, *each.shape[-2:])).sum(axis=0)
         else:
-            sample, whole = None, evaluate(found.matrix, point) * evaluate(model.size, point)
+            whole = each * evaluate(model.size, point)
         block = whole[np.ix_(kept, kept)]
         scale = np.sqrt(np.outer(np.diag(block), np.diag(block)))
         if not kept or (np.isfinite(block).all() and scale.all() and np.linalg.cond(block / scale) < 1e8):
-            expected = np.linalg.inv(block)
-            if gradient is not None:
-                slope = evaluate(gradient, point)[kept, 0]
-                expected = slope @ expected @ slope
-            if agrees(evaluate(value, point, sample), expected):
-                return True
+            slope = np.eye(len(kept)) if gradient is None else evaluate(gradient, point)[kept, 0]
+            expected = slope @ np.linalg.inv(block) @ slope
+            if np.isfinite(expected).all():
+                return agrees(accurate(value, point, Sample(design) if design else None), expected)
     return False
 
 

@@ -54,7 +54,7 @@ def information_label(model: Declaration) -> Notation:
 @theorem("Fisher information")
 def fisher(model: Declaration) -> Derivation:
     found = information(model)
-    remarks = ()
+    remarks: tuple[Step, ...] = ()
     if found.status == "closed" and not model.covariates and _is_singular(model, found):
         remarks = (
             say(
@@ -101,13 +101,17 @@ def information(model: Declaration) -> Information:
     found = _matrix(smooth, by_curvature, moving, search=True)
     if found.status == "undecided" and by_curvature:
         found = _matrix(smooth, False, moving, search=True)
-    if found.matrix is None or _is_confirmed(smooth, found):
+    if found.matrix is None or _is_confirmed(smooth, found.matrix, found.conditions):
         return found
     return _matrix(smooth, False, moving, search=False)
 
 
 def _refusal(reason: Step) -> Information:
     return Information("nonexistent", None, (), (reason, say("So the Fisher information does not exist.")))
+
+
+def _score(model: Declaration, index: int, piece: Piece) -> sp.Expr:
+    return piece_score(model, piece)[index]
 
 
 def _curvature(model: Declaration, pair: Pair, piece: Piece) -> sp.Expr:
@@ -146,7 +150,10 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
             return Information("nonexistent", None, (), partial(_with_infinite_variance, model, pair, found))
         if found.status in ("nonexistent", "undecided"):
             return Information("undecided", None, (), found.argument)
-    conditions = needed((c for part in (*moving, *entries.values()) for c in part.conditions), interior(model.domain))
+    wanted = [c for knot in moving for c in knot.conditions] + [
+        c for found in entries.values() for c in found.conditions
+    ]
+    conditions = needed(wanted, interior(model.domain))
     if conditions is None:
         return Information(
             "undecided", None, (), (say("No parameter value was shown to give every entry a finite value."),)
@@ -161,21 +168,21 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
     )
 
 
-def _is_confirmed(model: Declaration, found: Information) -> bool:
+def _is_confirmed(model: Declaration, matrix: sp.ImmutableMatrix, conditions: tuple[sp.Basic, ...]) -> bool:
     """c′Ic against E[(c′ score)²] by quadrature, for arbitrary c. They agree only if the model is regular too."""
     weights = [sp.Dummy() for _ in model.params]
     rng = np.random.default_rng(0)
 
     def directions() -> Iterator[Point]:
-        for point in points_where(found.conditions, model.domain):
-            scales = np.sqrt(np.abs(evaluate(list(found.matrix.diagonal()), point)))
+        for point in points_where(conditions, model.domain):
+            scales = np.sqrt(np.abs(evaluate(list(matrix.diagonal()), point)))
             sizes = rng.uniform(0.5, 1.5, len(weights)) / np.where(scales > 0, scales, 1)
             yield point | dict(zip(weights, sizes, strict=True))
 
     def square(piece: Piece) -> sp.Expr:
         return _unevaluated_sum(zip(weights, piece_score(model, piece), strict=True), 2)
 
-    form = _unevaluated_sum((weights[i], weights[j], found.matrix[i, j]) for i, j in np.ndindex(found.matrix.shape))
+    form = _unevaluated_sum((weights[i], weights[j], matrix[i, j]) for i, j in np.ndindex(matrix.shape))
     return confirmed(form, partial(numerically, model, square), directions())
 
 
@@ -219,12 +226,9 @@ def _argument(
         names = {(i, j): slope_of(LOG_F, params[i]) * slope_of(LOG_F, params[j]) for i, j in entries}
         values = {pair: _on_pieces(model, partial(_score_product, model, pair)) for pair in entries}
         if moving:
-            sentence = f"The density has no jump at {{at}}, which moves with the parameter{plural}, so the score still has mean zero."
+            sentence = "The density has no jump at the moving point {at}, so the score still has mean zero."
             yield say(sentence, at=tuple(knot.at for knot in moving))
-        scores = (
-            equal(slope_of(LOG_F, p), _on_pieces(model, lambda piece, i=i: piece_score(model, piece)[i]))
-            for i, p in enumerate(params)
-        )
+        scores = (equal(slope_of(LOG_F, p), _on_pieces(model, partial(_score, model, i))) for i, p in enumerate(params))
         yield say("The information is the variance of the score, where", *scores)
     random = [pair for pair in entries if symbols_of(values[pair]) & set(model.variables)]
     if random and all(found.closed for found in entries.values()):
@@ -264,7 +268,7 @@ def _with_a_jump(model: Declaration, knot: Knot) -> Iterator[Step]:
     yield say(f"The density {place}, so differentiation and integration cannot be exchanged.", at=knot.at)
     for i, p in enumerate(model.params):
         if p in symbols_of(knot.at):
-            mean = unchecked(model, lambda piece, i=i: piece_score(model, piece)[i], model.domain)
+            mean = unchecked(model, partial(_score, model, i), model.domain)
             if mean.closed and mean.value != 0:
                 yield say("Indeed the score's mean is not zero:", equal(expected(slope_of(LOG_F, p)), mean.value))
                 break

@@ -6,9 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.core.declaration import Declaration
-from symstat.core.errors import SymstatError
 from symstat.core.notation import equal, hat
-from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size
 from symstat.results.derivation import Derivation
@@ -23,8 +21,6 @@ _INVARIANCE = "By invariance, the MLE of a function of the parameters is that fu
 @theorem(_TITLE)
 def mle_of(model: Declaration, target: sp.Expr) -> Derivation:
     """One expression: in statistics or, where the MLE is implicit, in the parameters that its solver finds."""
-    if observed_in(target) or target.has(SampleStatistic):
-        raise SymstatError("the target of an MLE is a function of the parameters and known constants, not of the data")
     whole, search = mle(model), searched(model)
     if whole.status == "undecided":
         return whole

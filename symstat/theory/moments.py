@@ -16,7 +16,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Math, applied, equal, expected, variance_of
 from symstat.core.statistics import SampleStatistic, observed_in
-from symstat.core.step import Step, say
+from symstat.core.step import Status, Step, say
 from symstat.language.read import read_expression
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
@@ -76,12 +76,9 @@ def moment(model: Declaration, k: str | float | sp.Expr) -> Derivation:
         raise SymstatError(f"{name} is taken in this model. Ask for moment('{model.fresh('k', 'r', 'j', 'm')}')")
     if name in model.names:
         return moment(model, f"({name})")
-    if _on_the_support(model, is_positive):
-        order, within = sp.Symbol(name, real=True), ()
-    else:
-        order = sp.Symbol(name, integer=True, positive=True)
-        within = (Range.lattice(order, 1),)
-    found = expectation(model, x**order, model.domain.including(*within))
+    kind = {"real": True} if _on_the_support(model, is_positive) else {"integer": True, "positive": True}
+    order = sp.Symbol(name, **kind)
+    found = expectation(model, x**order)
     return _of_function("Raw moments", model, x**order, found, order)
 
 
@@ -117,7 +114,7 @@ def variance(model: Declaration) -> Derivation:
         definition = expected(x**2) - expected(x) ** 2
         yield say("Take away the square of the mean:", equal(label, definition, value), *conditions, result=True)
 
-    status = "closed" if closed else "implicit"
+    status: Status = "closed" if closed else "implicit"
     return Derivation("Variance", status, value, argument, of_population(model), conditions, label=label)
 
 

@@ -104,4 +104,6 @@ def _vanishing(density: sp.Expr, end: End) -> sp.Basic:
 
 def is_continuous(knot: Knot, model: Declaration) -> bool:
     """Whether the density is proved to have no jump here. An infinite peak is left to the score's variance."""
-    return knot.known and (knot.below == knot.above or is_zero(knot.below - knot.above, model.domain))
+    if knot.below is None or knot.above is None:
+        return False
+    return knot.below == knot.above or is_zero(knot.below - knot.above, model.domain)

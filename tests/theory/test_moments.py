@@ -104,3 +104,20 @@ def test_normalize_finds_the_constant():
     assert no_formula.mean().numeric(a=2) == pytest.approx(
         weight(lambda x: x * np.exp(-(x**3))) / weight(lambda x: np.exp(-(x**3)))
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "status"),
+    [
+        ("poisson", "1/x", "nonexistent"),
+        ("poisson", "1/(x - 3)", "nonexistent"),
+        ("bernoulli", "log(x)", "nonexistent"),
+        ("zero-inflated-poisson", "1/x", "nonexistent"),
+        ("normal", "1/x", "nonexistent"),
+        ("normal", "log(x)", "nonexistent"),
+        ("normal", "tan(x)", "undecided"),
+        ("poisson", "sqrt(x)", "implicit"),
+    ],
+)
+def test_a_function_that_is_not_finite_on_the_support_has_no_expectation(name, function, status):
+    assert ss.load(name).expect(function).status == status
