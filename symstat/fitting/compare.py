@@ -19,10 +19,10 @@ from symstat.results.shown import Shown, cell
 _MEASURES = {"ks": "KS", "ad": "AD", "chi2": "Chi-square", "df": "df"}
 
 
-def compare(*candidates: Any, data: Any = None, **options: Any) -> "Comparison":
+def compare(*given: Any, data: Any = None, **options: Any) -> "Comparison":
     """Rank fits by AIC. Give fits, or models with `data=` and the options of `fit`, singly or in a list or dict."""
-    if len(candidates) == 1 and isinstance(candidates[0], list | tuple | Mapping):
-        candidates = candidates[0]
+    gathered = len(given) == 1 and isinstance(given[0], list | tuple | Mapping)
+    candidates = given[0] if gathered else given
     fits: dict[str, Fit] = {}
     failed: dict[str, str] = {}
     for label, candidate in candidates.items() if isinstance(candidates, Mapping) else enumerate(candidates, 1):

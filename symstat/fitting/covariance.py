@@ -41,12 +41,14 @@ def irregular_parameters(model: Declaration, maximum: Maximum, point: Point) -> 
     if not moving.any() or at_end.all():
         return moving & at_end
     found = information(model)
-    regular = _hold(found.conditions, point) if found.regular else np.False_
+    regular = hold(found.conditions, point) if found.regular else np.array(False)
     return moving & (at_end | ~regular[..., None])
 
 
-def _hold(conditions: tuple[sp.Basic, ...], point: Point) -> np.ndarray:
-    return reduce(np.logical_and, (evaluate(c, point) for c in conditions if not observed_in(c)), np.True_)
+def hold(conditions: tuple[sp.Basic, ...], point: Point, sample: Sample | None = None) -> np.ndarray:
+    """Where all the conditions hold, but those on a single observation."""
+    truths = (evaluate(c, point, sample) for c in conditions if not observed_in(c))
+    return reduce(np.logical_and, truths, np.array(True))
 
 
 def from_expected(model: Declaration, point: Point, sample: Sample) -> np.ndarray:
@@ -85,7 +87,7 @@ def _cholesky(matrix: sp.MatrixBase) -> sp.Matrix:
 
 
 def _at(matrix: sp.Matrix, conditions: tuple[sp.Basic, ...], point: Point, sample: Sample) -> np.ndarray:
-    holds = np.broadcast_to(_hold(conditions, point), sample.shape[:-1])
+    holds = np.broadcast_to(hold(conditions, point, sample), sample.shape[:-1])
     return np.where(holds[..., None, None], accurate(matrix, point, sample, wanted=holds), np.nan)
 
 
@@ -120,4 +122,4 @@ def of_function(model: Declaration, function: sp.Expr, point: Point, root: np.nd
 
 def value_of(function: sp.Expr, conditions: tuple[sp.Basic, ...], point: Point) -> np.ndarray:
     """A function of the parameters, which is nan outside the conditions under which it was derived."""
-    return np.where(_hold(conditions, point), accurate(function, point), np.nan)
+    return np.where(hold(conditions, point), accurate(function, point), np.nan)

@@ -51,7 +51,7 @@ class Observations:
             raise DataError("every row lacks a value that the fit needs")
         read = {key: values[rows] for key, values in read.items()}
         weights, censored = read.pop(0, weights), read.pop(1, censored)
-        return cls(read, weights, censored, len(complete) - len(rows), table, rows)
+        return cls(read, weights, censored, np.size(complete) - len(rows), table, rows)
 
     def sample(self, model: Declaration, values: Mapping) -> Sample:
         named = {s.name: value for s, value in values.items()}

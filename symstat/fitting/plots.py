@@ -144,7 +144,9 @@ def of_replicates(
 ) -> Figure:
     figure, panels = _panels(len(labels), 3)
     for j, axes in enumerate(panels):
-        axes.hist(replicates[:, j], 40, tuple(np.quantile(replicates[:, j], [0.001, 0.999])), density=True, color="0.8")
+        axes.hist(
+            replicates[:, j], 40, range=tuple(np.quantile(replicates[:, j], [0.001, 0.999])), density=True, color="0.8"
+        )
         axes.axvline(estimate[j])
         for end in ends[j]:
             axes.axvline(end, linestyle="--", linewidth=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -82,12 +82,12 @@ class Procedure:
             )
 
     def _searched(self, sample: Sample) -> Maximum:
-        options = {"start": self.start, "local": self.local, "delicate": self.delicate}
-        return maximize(self.model, sample, self.known, self.profile, **options)  # type: ignore[arg-type]
+        start, local, delicate = self.start, self.local, self.delicate
+        return maximize(self.model, sample, self.known, self.profile, start=start, local=local, delicate=delicate)
 
     def _closed(self, sample: Sample) -> Maximum:
         values = self.values(sample)
-        holds = reduce(np.logical_and, (evaluate(c, values, sample) for c in self.conditions), np.True_)
+        holds = covariance.hold(self.conditions, values, sample)
         estimates = np.broadcast_to(evaluate(self.formulas, values, sample), (*sample.shape[:-1], len(self.formulas)))
         maximum = examine(self.model, sample, self.known, np.where(holds[..., None], estimates, np.nan), self.delicate)
         failed = np.isnan(maximum.loglik)

@@ -54,7 +54,7 @@ def acceleration(sample: Sample, statistic: Statistic) -> np.ndarray:
         if width <= _LEAVE_ONE_OUT:
             removed = np.eye(count, width, done)
         else:
-            removed = rng.binomial(weights.astype(int), 1 / _GROUPS, (count, width))
+            removed = rng.binomial(weights.astype(int), 1 / _GROUPS, (count, width)).astype(float)
         parts.append(statistic(Sample(sample.columns, np.maximum(weights - removed, 0))))
         done += count
     values = np.concatenate(parts)

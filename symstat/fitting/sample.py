@@ -1,6 +1,7 @@
 """`Model.sample`: random draws from a declared density."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def sample(model: Declaration, size: int | tuple[int, ...], /, *, seed: Any = No
     return drawn.reshape(shape if len(model.variables) == 1 else (*shape, len(model.variables)))
 
 
-def require_covariates(model: Declaration, point: dict, size: int) -> None:
+def require_covariates(model: Declaration, point: Mapping, size: int) -> None:
     for z in model.covariates:
         if z not in point or np.shape(point[z]) not in ((), (size,)):
             raise SymstatError(f"the covariate {z.name} needs one value, or one for each of the {size} observations")

@@ -150,9 +150,7 @@ def _entrant(
         return _Entrant(name, measure, procedure)
     formulas = Formulas.read(estimator, model.names, model.size, known)
     if len(formulas.formulas) != len(targets):
-        raise SymstatError(
-            f"{name} gives {len(formulas.formulas)} values for {len(targets)} targets: say what it estimates with target="
-        )
+        raise SymstatError(f"{name} does not give one value for each target: say what it estimates with target=")
     return _Entrant(name, lambda sample: (values := formulas(sample), np.full(values.shape, np.nan)), formulas)
 
 
@@ -180,17 +178,8 @@ def _row(
     # A replicate with no interval, where others have one, has not covered.
     coverage = float((np.abs(errors) <= reach).mean()) if np.isfinite(reach).any() else math.nan
     label = target.name if target.is_Symbol else text(target)
-    return Row(
-        n,
-        name,
-        label,
-        float(true),
-        *mean_and_se(errors),
-        *mean_and_se(errors**2),
-        coverage,
-        int((~kept).sum()),
-        *theory,
-    )
+    (bias, bias_se), (mse, mse_se), failed = mean_and_se(errors), mean_and_se(errors**2), int((~kept).sum())
+    return Row(n, name, label, float(true), bias, bias_se, mse, mse_se, coverage, failed, *theory)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -234,7 +223,7 @@ def _table(rows: tuple[Row, ...]) -> Table:
     def derived(row: Row, value: float) -> Any:
         return cell(value, 4) if row.exact or math.isnan(value) else f"({value + 0.0:.4g})"
 
-    columns = [
+    columns: list[tuple[str, list[Any]]] = [
         ("n", [str(row.n) for row in rows]),
         ("Estimator", [row.estimator for row in rows]),
         ("Bias", [cell(row.bias, 4) for row in rows]),

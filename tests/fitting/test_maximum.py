@@ -144,6 +144,16 @@ def test_a_kink_in_several_parameters_at_once():
     assert values(fit.estimates) == pytest.approx(best[::-1], rel=1e-6)
 
 
+def test_a_limit_that_fits_better_than_the_peak():
+    x = np.array([243, 138, 67, 33, 223, 218, 135, 163, 168, 11, 62, 64, 18, 266, 109, 200, 77, 151, 257, 175, 33])
+    x = np.r_[x, 111, 27, 216, 100, 61, 95, 278, 79, 46, 89, 54, 11, 68, 59, 72, 66, 148, 137, 45, 202] / 100
+    power = 1 / np.log(x.max() / x).mean()
+    limit = stats.powerlaw.logpdf(x, power, scale=x.max()).sum()
+    assert load("generalized-gamma").fit(x, local=True).loglik < limit
+    with pytest.raises(ss.DataError, match=r"keeps rising as p → ∞.*local=True"):
+        load("generalized-gamma").fit(x)
+
+
 def test_a_power_of_zero():
     x = np.array([0, 1, 0, 3, 2, 2, 5, 1])
     fit = ss.Model("q^(x^b) - q^((x + 1)^b)", "x = 0, 1, ...", ["0 < q < 1", "b > 0"]).fit(x)

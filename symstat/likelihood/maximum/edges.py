@@ -19,7 +19,7 @@ def _pushed(space: Space, owner: np.ndarray, theta: np.ndarray, j: int, by: np.n
 def _rises(
     objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, j: int, direction: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What the last cut by 30 in the distance from the end, at which theta lies, added; and whether that never stops."""
+    """With theta at an end: what the last cut by 30 in the distance added, and whether the rise never slows."""
     near, middle, far = (
         objective.value(owner, _pushed(space, owner, theta, j, -direction * k * _RATIO)) for k in (0, 1, 2)
     )
@@ -92,7 +92,7 @@ def at_ends(space: Space, owner: np.ndarray, theta: np.ndarray, pinned: np.ndarr
 
 
 def unbounded_along(objective: Objective, space: Space, theta: np.ndarray, j: int) -> int:
-    """The direction in which parameter j takes the likelihood of one sample to infinity from any of these points, or 0."""
+    """The direction in which parameter j takes one sample's likelihood to infinity from any of the points, or 0."""
     owner = np.zeros(len(theta), dtype=int)
     for direction, has_end in ((-1, space.has_low[j]), (1, space.has_high[j])):
         far = _pushed(space, owner, theta, j, direction * (_ALL_THE_WAY if has_end else 100))

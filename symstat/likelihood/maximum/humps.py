@@ -1,14 +1,16 @@
-"""Other peaks than the one found, seen by scanning the likelihood along one parameter."""
+"""Other peaks than the one found, seen by scanning along one parameter or following its profile."""
 
 import numpy as np
 
 from symstat.likelihood.maximum import starts
-from symstat.likelihood.maximum.newton import Peaks
+from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.space import Space
 
 _FEW = 4  # rows that can each afford a fine scan
 _MOST_HUMPS = 8
+_LOOSE = 0.25  # a standard error, over the distance from an end
+_STRIDES = (1.5, 2.0)
 
 
 def other_humps(objective: Objective, space: Space, peaks: Peaks, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -41,3 +43,23 @@ def _is_concave(points: np.ndarray, values: np.ndarray, j: int) -> bool:
     share = (x[:, 1:-1] - x[:, :-2]) / (x[:, 2:] - x[:, :-2])
     chord = (1 - share) * values[:, :-2] + share * values[:, 2:]
     return not (values[:, 1:-1] < chord - 1e-9 * (1 + np.abs(chord))).any()
+
+
+def far_ridges(objective: Objective, space: Space, peaks: Peaks) -> tuple[np.ndarray, np.ndarray]:
+    """Points far out along the profile of each loosely determined parameter, with their rows, if none is far lower.
+
+    A family often tends to another as a shape goes to 0 or ∞, and the limit may fit better than any peak.
+    """
+    low, high = space.ends(peaks.owner, peaks.theta)
+    se = np.linalg.norm(peaks.root, axis=2) / np.sqrt(space.data.size[peaks.owner, None])
+    loose = (se > _LOOSE * np.minimum(peaks.theta - low, high - peaks.theta)) & peaks.converged[:, None]
+    row, j = (np.repeat(index, 2) for index in np.nonzero(loose & (peaks.free.sum(axis=1, keepdims=True) > 1)))
+    if not len(row) or len(peaks) > _FEW:
+        return row[:0], peaks.theta[:0]
+    owner, theta, pushed = peaks.owner[row], peaks.theta[row], np.eye(peaks.theta.shape[1], dtype=bool)[j]
+    for stride in _STRIDES:
+        theta = space.move(owner, theta, pushed * np.resize([-stride, stride], (1, len(row))).T)
+        far = climb(objective, space, owner, theta, peaks.free[row] & ~pushed)
+        theta = far.theta
+    near = far.value > objective.value(owner, peaks.theta[row]) - 1 / space.data.size[owner]
+    return row[near], theta[near]

@@ -10,7 +10,7 @@ from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.maximum import starts
 from symstat.likelihood.maximum.edges import settle
 from symstat.likelihood.maximum.formulas import touches_data
-from symstat.likelihood.maximum.humps import other_humps
+from symstat.likelihood.maximum.humps import far_ridges, other_humps
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective
@@ -60,7 +60,7 @@ class Search:
                 peaks.improve(again, self._scattered(space, owner[again], theta[again], moving))
         else:
             peaks = self._scattered(space, owner, theta, moving)
-        return peaks if single else self._look_along_lines(space, peaks)
+        return peaks if single else self._look_further(space, peaks)
 
     def _scattered(self, space: Space, owner: np.ndarray, theta: np.ndarray, moving: int) -> Peaks:
         count = min(2 * moving if moving < 3 else 5 * moving, 24)
@@ -101,18 +101,21 @@ class Search:
             peaks.value[~peaks.converged] = -np.inf
         return peaks.best_of(min(count, len(rows)))
 
-    def _look_along_lines(self, space: Space, peaks: Peaks) -> Peaks:
-        """Climb from the other humps along each parameter that is a location, or has two ends."""
+    def _look_further(self, space: Space, peaks: Peaks) -> Peaks:
+        """Climb from the other humps along each parameter that is a location or has two ends, and from far ridges."""
         rows = np.flatnonzero(np.isfinite(peaks.value))
-        for j, param in enumerate(self.model.params):
-            suspect = param in starts.locations(self.model) or (space.has_low[j] and space.has_high[j])
-            if j in space.held or not suspect or not len(rows):
-                continue
-            row, points = other_humps(self.stages[0], space, peaks[rows], j)
+
+        def climb_from(row: np.ndarray, points: np.ndarray) -> None:
             if len(row):
                 others = self._ascend(space, peaks.owner[rows[row]], points, 1)
                 wanted = others.converged | (not self.local)
                 peaks.improve(rows[row[wanted]], others[wanted])
+
+        for j, param in enumerate(self.model.params):
+            suspect = param in starts.locations(self.model) or (space.has_low[j] and space.has_high[j])
+            if suspect and j not in space.held and len(rows):
+                climb_from(*other_humps(self.stages[0], space, peaks[rows], j))
+        climb_from(*far_ridges(self.stages[0], space, peaks[rows]))
         return peaks
 
     def _over_values(self, space: Space, owner: np.ndarray, theta: np.ndarray, j: int, values: np.ndarray) -> Peaks:
