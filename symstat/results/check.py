@@ -16,7 +16,7 @@ from symstat.core.step import Step, say
 from symstat.numerics.accurate import accurate
 from symstat.results.derivation import Derivation
 from symstat.results.equivalence import same_information
-from symstat.results.formula import read_formulas
+from symstat.results.formula import read_formula, read_formulas
 from symstat.results.numeric import Numeric, expressions
 from symstat.results.substitution import as_number
 from symstat.results.trials import Trial, trials
@@ -24,6 +24,7 @@ from symstat.results.verdict import Verdict
 from symstat.results.views import board_of, statement
 
 _ENOUGH, _FEWEST = 24, 4
+_MATRIX = re.compile(r"(?P<before>[^\[]*?)[ *]*\[\s*\[(?P<rows>.*)\]\s*\]\s*(?P<after>[*/].*)?", re.DOTALL)
 _ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -70,8 +71,9 @@ def _read(d: Derivation, claim: Any) -> tuple[list[int] | None, list[sp.Expr]]:
         if unknown := [key for key in given if key not in keys]:
             raise SymstatError(f"{d.title} has no part named {unknown[0]}")
         places, claim = [keys.index(key) for key in given], list(claim.values())
-    elif isinstance(claim, str) and (matrix := re.fullmatch(r"\s*\[\s*\[(.*)\]\s*\]\s*", claim, re.DOTALL)):
-        claim = re.split(r"\]\s*,\s*\[", matrix[1])
+    elif isinstance(claim, str) and (matrix := _MATRIX.fullmatch(claim.strip())):
+        scale = read_formula(f"({matrix['before'] or 1}){matrix['after'] or ''}", names)
+        claim = [scale * entry for entry in read_formulas(re.split(r"\]\s*,\s*\[", matrix["rows"]), names)]
     elif isinstance(claim, sp.MatrixBase | np.ndarray):
         claim = claim.tolist()
     return places, [_bound(d, formula) for formula in read_formulas(claim, names)]
@@ -130,14 +132,15 @@ def _refuted(d: Derivation, trial: Trial, formulas: list[sp.Expr], actual: Any, 
     point: dict[sp.Symbol, Any] = {s: float(v) for s, v in trial.values.items() if s in used}
     point |= {s: column.tolist() for s, column in (trial.sample.columns.items() if trial.sample else ())}
     where = tuple(equal(s, _shown(v)) for s, v in point.items())
+    shape = d.value.shape if isinstance(d.value, sp.MatrixBase) else None
     sentence = "Wrong. At {where}, the claim" if where else "Wrong. The claim"
     gives = " gives {claimed}" if np.isfinite(claimed).all() else " has no finite value"
     steps: list[Step] = [
         say(
             sentence + gives + ", and the result is {actual}.",
             where=where,
-            claimed=_shown(claimed),
-            actual=_shown(actual),
+            claimed=_shown(claimed, shape),
+            actual=_shown(actual, shape),
         )
     ]
     if d.status == "closed":
@@ -147,6 +150,8 @@ def _refuted(d: Derivation, trial: Trial, formulas: list[sp.Expr], actual: Any, 
     return Verdict(False, tuple(steps), named, claimed.item() if one else claimed, actual.item() if one else actual)
 
 
-def _shown(values: Any) -> Math:
+def _shown(values: Any, shape: tuple[int, int] | None = None) -> Math:
     numbers = tuple(map(as_number, np.ravel(values)))
+    if shape:
+        return sp.ImmutableMatrix(*shape, numbers)
     return numbers[0] if len(numbers) == 1 else sp.Tuple(*numbers)

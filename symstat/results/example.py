@@ -35,7 +35,7 @@ def worked_example(d: Derivation, data: Any, keywords: Mapping[str, Any]) -> Der
     if any(v.ndim for v in values.values()) or (sample is not None and len(sample.shape) > 1):
         raise SymstatError("a worked example takes one sample and one number for each name; `numeric` takes arrays")
     size = d.inputs.declaration.size if d.inputs.declaration and sample is not None else None
-    values = {s: v for s, v in values.items() if s in d.inputs.symbols or s == size}
+    values = {s: v for s, v in values.items() if s in (*d.inputs.symbols, *d.numeric.needed, size)}
     typed = d.numeric.named(args, keywords)
     put = Substitution({s: as_number(typed.get(s, v)) for s, v in values.items()}, sample)
 

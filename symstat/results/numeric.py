@@ -121,7 +121,9 @@ class Numeric:
     @cached_property
     def needed(self) -> tuple[sp.Symbol, ...]:
         used = {s for e in expressions((self.value, self.conditions)) for s in e.free_symbols} | self.support_moves
-        return tuple(s for s in self.inputs.symbols if s in used or self.solver)
+        # A yes or no has no arguments of its own, yet may hold only for some n.
+        others = self.inputs.domain.symbols if isinstance(self.value, bool) and not self.inputs.data else ()
+        return tuple(s for s in dict.fromkeys((*self.inputs.symbols, *others)) if s in used or self.solver)
 
     @cached_property
     def _by_name(self) -> dict[str, sp.Symbol]:

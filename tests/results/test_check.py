@@ -13,6 +13,7 @@ CLAIMS = [
     (NORMAL.mle, "mean(x), mean(x^2) - mean(x)^2", "mean(x), sum((x - mean(x))^2)/(n - 1)"),
     (NORMAL.mle, {"sigma2": "sum((x - mean(x))^2)/n"}, "mu = median(x)"),
     (NORMAL.fisher, "[[1/sigma^2, 0], [0, 1/(2 sigma^4)]]", [["1/sigma^2", 0], [0, "2/sigma^2"]]),
+    (ss.Matrix([["a", "b"], ["c", "d"]]).inverse, "[[d, -b], [-c, a]]/(a d - b c)", "1/(a d - b c) [[d, -c], [-b, a]]"),
     (NORMAL.mean, "mu", "|mu|"),
     (POISSON.crlb, "lambda/n", "lambda"),
     (EXPONENTIAL.cdf, "1 - exp(-lambda x)", "exp(-lambda x)"),
