@@ -16,7 +16,7 @@ _BLOCK = 2**16
 
 
 def sample(model: Declaration, size: int | tuple[int, ...], /, *, seed: Any = None, **named: Any) -> np.ndarray:
-    """An array of shape `size`, with one more axis if there are several variables. Discrete draws are floats too."""
+    """An array of shape `size`, with one more axis if there are several variables."""
     shape = tuple(whole(k, "a size", 0, _MOST) for k in (size if isinstance(size, tuple | list) else (size,)))
     if not shape or math.prod(shape) > _MOST:
         raise SymstatError(f"a sample has from 0 to {_MOST:,} values, and the size {size} asks for another number")
@@ -29,6 +29,8 @@ def sample(model: Declaration, size: int | tuple[int, ...], /, *, seed: Any = No
         drawn = np.empty((math.prod(shape), len(model.variables)))
         for block in np.array_split(drawn, len(drawn) // _BLOCK + 1):
             block[:] = np.transpose(list(draw(len(block), rng).columns.values()))
+    if all(v.is_integer for v in model.variables) and np.abs(drawn).max(initial=0) < 2**53:
+        drawn = drawn.astype(np.int64)
     return drawn.reshape(shape if len(model.variables) == 1 else (*shape, len(model.variables)))
 
 

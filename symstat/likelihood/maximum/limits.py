@@ -80,7 +80,8 @@ def _limit_a_parameter(slack: sp.Expr, model: Declaration, lows: Ends, highs: En
     involved = [p for p in model.params if p in slack.free_symbols]
     extremes = {e: sp.Dummy(real=True, positive=e.is_positive) for e in slack.atoms(SampleStatistic)}
     slack = slack.xreplace(extremes)
-    for param in sorted(involved[::-1], key=lambda p: p in slack.diff(p).free_symbols):
+    # The last in which the slack is linear comes first.
+    for param in sorted(involved, key=lambda p: (p in slack.diff(p).free_symbols, -involved.index(p))):
         others = [p for p in involved if p != param]
         direction = sign(slack.diff(param), model.domain.covering(slack))
         root = _root(slack, param, model) if direction else None
