@@ -230,6 +230,6 @@ def _hypergeometric(term: Term, span: Span) -> Worked | None:
 
 
 KERNELS: tuple[Kernel, ...] = (_gamma, _beta, _beta_prime, _bessel)
-SPECIAL_KERNELS: tuple[Kernel, ...] = (_incomplete_gamma, _incomplete_beta, _polylogarithm)
-# Nobody wants a hypergeometric function where anything else will do.
-LAST_KERNELS: tuple[Kernel, ...] = (_hypergeometric,)
+SPECIAL_KERNELS: tuple[Kernel, ...] = (_incomplete_gamma, _polylogarithm)
+# Nobody wants one of these where anything else will do.
+LAST_KERNELS: tuple[Kernel, ...] = (_incomplete_beta, _hypergeometric)

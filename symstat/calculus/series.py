@@ -56,6 +56,7 @@ def closed_sum(expr: sp.Expr, span: Span) -> Worked | None:
 
 def _by_terms(expr: sp.Expr, span: Span) -> Worked | None:
     parts = []
+    expr = expr.xreplace({b: as_gammas(b) for b in expr.atoms(sp.binomial) if b.args[1].is_Integer})
     for addend in _addends(expr, span):
         term = _Hypergeometric.of(addend, span)
         found = term and term.total(span)

@@ -39,10 +39,13 @@ def new_variable(span: Span, taken: frozenset[str], positive: bool) -> sp.Symbol
 def image(function: sp.Expr, span: Span, taken: frozenset[str]) -> Span | None:
     """Where a monotone function of x goes as x runs over the span."""
     direction = span.direction(derivative(function, span.x))
-    ends = [limit(function, span, upper) for upper in (False, True)] if direction else [None]
-    if None in ends:
+    # A positive line may rise or fall: its ends may then come either way round, and its slope keeps its sign.
+    if not direction and not (linear(function, span.x) and sign(function, span.domain) == 1):
         return None
-    low, high = (tidy(end, span.outer) for end in ends[::direction])
+    ends = [limit(function, span, upper) for upper in (False, True)]
+    if None in ends or not (direction or all(sign(end, interior(span.outer)) == 1 for end in ends)):
+        return None
+    low, high = (tidy(end, span.outer) for end in ends[:: direction or 1])
     u = new_variable(span, taken, low != -sp.oo and is_nonnegative(low, interior(span.outer)))
     return Span(u, low, high, span.outer)
 
@@ -79,7 +82,7 @@ def changed(term: Term, span: Span, function: sp.Expr, taken: frozenset[str]) ->
         return _by_its_derivative(term, span, function, new)
     factors = [raised(put(base, span.x, old), exponent, new) for base, exponent in term.powers.items()]
     factors += [collect(sp.exp(c * put(m, span.x, old), evaluate=False), new) for m, c in term.rates.items()]
-    slope = span.direction(derivative(function, span.x)) * derivative(old, new.x)
+    slope = (span.direction(derivative(function, span.x)) or 1) * derivative(old, new.x)
     return product([Term(term.coefficient), *factors, collect(cancelled(slope, new.domain), new)]), new
 
 
