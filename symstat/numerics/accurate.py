@@ -68,7 +68,10 @@ def _repaired(e: sp.Expr, values: Values, sample: Sample | None, value: Any, dou
         point = {s: float(v[index]) for s, v in spread.items()}
         key = index if sample is not None and len(sample.shape) > 1 else tuple(point.values())
         if key not in known:
-            known[key] = precise_value(e, point, sample and sample.replicate(value.shape, index))
+            one = sample and sample.replicate(value.shape, index)
+            # No precision is enough for 1 - erf(1000), while a rewritten form may be undefined where the first is not.
+            found = (precise_value(form, point, one) for form in dict.fromkeys((stabilised(e), e)))
+            known[key] = next((v for v in found if not math.isnan(v)), math.nan)
         if not (math.isnan(known[key]) and math.isinf(value[index])):  # a pole stays infinite
             value[index] = known[key]
     return value

@@ -81,6 +81,11 @@ def _polygamma(mp: Any, order: Any, u: Any) -> Any:
     return mp.psi(int(mp.nint(order)), u)
 
 
+def _upper_gamma(mp: Any, a: Any, u: Any) -> Any:
+    """mpmath's own takes seconds at a minute u."""
+    return mp.gamma(a) - mp.gammainc(a, 0, u) if mp.re(a) > 0 and 0 < abs(u) < 1e-3 else mp.gammainc(a, u)
+
+
 FUNCTIONS: dict[type, Function] = {
     **{
         getattr(sp, f): Function(f"np.{f}", f)
@@ -112,9 +117,9 @@ FUNCTIONS: dict[type, Function] = {
     sp.digamma: Function("special.digamma", "digamma"),
     sp.harmonic: Function("harmonic", lambda mp, n, s=1: mp.harmonic(n) if s == 1 else mp.zeta(s) - mp.zeta(s, n + 1)),
     sp.lowergamma: Function("lower_gamma", lambda mp, a, u: mp.gammainc(a, 0, u) if u else mp.zero),
-    sp.uppergamma: Function("upper_gamma", "gammainc"),
+    sp.uppergamma: Function("upper_gamma", _upper_gamma),
     lower_ratio: Function("special.gammainc", lambda mp, a, u: mp.gammainc(a, 0, u, regularized=True) if u else u),
-    upper_ratio: Function("upper_gamma_ratio", lambda mp, a, u: mp.gammainc(a, u, regularized=True)),
+    upper_ratio: Function("upper_gamma_ratio", lambda mp, a, u: _upper_gamma(mp, a, u) * mp.rgamma(a)),
     sp.betainc: Function("incomplete_beta", "betainc"),
     sp.betainc_regularized: Function("incomplete_beta_ratio", lambda mp, *args: mp.betainc(*args, regularized=True)),
     sp.erf: Function("special.erf", "erf", math.erf),

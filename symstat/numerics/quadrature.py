@@ -17,6 +17,7 @@ from symstat.numerics.nodes import NearEnds, Rows, Scaled, rows_of
 from symstat.numerics.series import add_up
 
 _ROWS = 512  # rows integrated at once, which bounds the memory
+_NOISE = 1e-8
 _TERMS = 2**20  # nodes times observations, likewise
 
 
@@ -100,7 +101,8 @@ def _over(
         flat = {s: np.broadcast_to(v, nodes.shape).ravel() if v.ndim else v for s, v in values.items()}
         weight = np.broadcast_to(log_weight if importance is None else log_weight + importance[row, None], nodes.shape)
         total = _over(integrand, inner, flat, nodes.size, sample, signed=signed, rule=rule, importance=weight.ravel())
-        size = total.scale + np.log(abs(total.sum))
+        # What is left of an inner total that cancels is noise, on which the outer one would never settle.
+        size = total.scale + np.log(abs(total.sum) * ~(abs(total.sum) < _NOISE * total.mass))
         return np.sign(total.sum).reshape(nodes.shape), size.reshape(nodes.shape) + log_weight
 
     at = Walk(rows)

@@ -118,6 +118,10 @@ def test_derivatives_of_zeta(s):
     )
 
 
+def test_a_tail_beyond_any_precision():
+    assert accurate(exp(-(t**2)) / (1 - erf(t)), {t: 3000}) == pytest.approx(1 / special.erfcx(3000))
+
+
 def test_a_sum_of_tiny_terms_is_not_zero():
     assert accurate(sp.Sum(sp.binomial(100, k) / 2**100, (k, 0, 100))) == pytest.approx(1)
     alternating = sp.Sum((-1) ** k * sp.binomial(80, k) / (k + a), (k, 0, 80))

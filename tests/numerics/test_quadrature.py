@@ -53,6 +53,8 @@ CASES = {
     "all integers": (a ** Abs(x), [Range.lattice(x, -oo)], (0.5, 0), 3),
     "point": (a**x, [Range.lattice(x, 2, 2)], (3, 0), 9),
     "triangle": (8 * x * y * y, [UNIT, Range(y, sp.S(0), x)], (0, 0), 8 / 15),
+    "disc": (x * y, [Range(x, sp.S(-1), sp.S(1)), Range(y, -sqrt(1 - x**2), sqrt(1 - x**2))], (0, 0), 0),
+    "inner mean zero": (x * (y - 1) * exp(-x - y), [HALF, Range(y, sp.S(0))], (0, 0), 0),
     "wedge": (exp(-y), [HALF, Range(y, x)], (0, 0), 1),
     "binormal": (x * y * BINORMAL, [LINE, Range(y)], (0.8, 0), 0.8 - 2),
     "simplex": (x * y * z, [UNIT, Range(y, sp.S(0), 1 - x), Range(z, sp.S(0), 1 - x - y)], (0, 0), 1 / 720),
