@@ -59,7 +59,7 @@ def far_ridges(objective: Objective, space: Space, peaks: Peaks) -> tuple[np.nda
     owner, theta, pushed = peaks.owner[row], peaks.theta[row], np.eye(peaks.theta.shape[1], dtype=bool)[j]
     for stride in _STRIDES:
         theta = space.move(owner, theta, pushed * np.resize([-stride, stride], (1, len(row))).T)
-        far = climb(objective, space, owner, theta, peaks.free[row] & ~pushed)
+        far = climb(objective, space, owner, theta, peaks.free[row] & ~pushed, roughly=True)
         theta = far.theta
     near = far.value > objective.value(owner, peaks.theta[row]) - 1 / space.data.size[owner]
     return row[near], theta[near]

@@ -92,14 +92,15 @@ def climb(
     *,
     rivals: bool = False,
     at_peak: bool = False,
+    roughly: bool = False,
 ) -> Peaks:
     """Go uphill from each row of `theta`, in the coordinates that are `free`.
 
     A climb has converged only once the curvature has settled too, which it never does on the way to a supremum at
     infinity. That is not asked of points known to be `at_peak`. Rows of one replicate are `rivals` if only the best
-    of them is wanted.
+    of them is wanted. A climb that is only to give a start for another is made `roughly`.
     """
-    tolerance = objective.data.tolerance
+    tolerance = 1e-2 / objective.data.width if roughly else objective.data.tolerance
     theta = theta.copy()
     here = _examine(objective, space, owner, theta, free)
     finite = np.isfinite(floats(here.value))

@@ -86,7 +86,7 @@ class Search:
         theta = first.copy()
         for objective in self.stages[:-1]:
             rows = np.flatnonzero(np.isfinite(theta).all(axis=1))
-            peaks = climb(objective, space, owner[rows], theta[rows], free[rows], rivals=rivals)
+            peaks = climb(objective, space, owner[rows], theta[rows], free[rows], rivals=rivals, roughly=True)
             theta[rows] = np.where(peaks.converged[:, None], peaks.theta, theta[rows])
             if rivals and self.data.count == 1:
                 theta[rows[_redundant(peaks, objective.data.width)]] = np.nan
