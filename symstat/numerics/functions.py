@@ -4,12 +4,15 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy as sp
+
+from symstat.core.notation import Notation, applied
 
 _MODULES = {"np": "numpy", "special": "scipy.special", "": "symstat.numerics.recipes"}
 _SMALL = 1024  # up to this many values, a loop over `math` costs less than importing SciPy
@@ -37,6 +40,30 @@ class upper_ratio(sp.Function):
 
 class zeta_derivative(sp.Function):
     """A derivative of zeta(s, a) in s. Its order is the third argument."""
+
+    is_real = True
+
+    @classmethod
+    def eval(cls, s: sp.Expr, a: sp.Expr, order: sp.Expr) -> sp.Expr | None:
+        return sp.zeta(s, a) if order == 0 else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        s, a, order = self.args
+        if argindex == 1:
+            return zeta_derivative(s, a, order + 1)
+        return -s * zeta_derivative(s + 1, a, order) - order * zeta_derivative(s + 1, a, order - 1)
+
+    def _eval_mpmath(self) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
+        return partial(FUNCTIONS[zeta_derivative].precisely, mpmath.mp), self.args
+
+    def notation(self) -> Notation:
+        s, a, order = self.args
+        name = (
+            (r"\zeta" + "'" * int(order), "ζ" + "′″‴"[order - 1])
+            if order < 4
+            else (rf"\zeta^{{({order})}}", f"ζ^({order})")
+        )
+        return applied(*name, s) if a == 1 else applied(*name, s, a)
 
 
 def as_function(e: sp.Basic) -> sp.Basic | None:

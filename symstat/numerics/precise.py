@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.core import statistics as st
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import Walk, of_whole_sample
-from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function
+from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function, expm1, log1mexp
 
 _BITS = (128, 256, 512, 1400)
 _FEW = 1500  # terms of a sum or a sample that are worth computing one by one
@@ -157,8 +157,8 @@ class _Precise:
             return mp.mpf(e.p) / e.q
         if e.is_Atom and isinstance(e, sp.Expr):
             return mp.j if e is sp.I else mp.nan if e is sp.zoo else mp.make_mpf(e._as_mpf_val(mp.prec))
-        if isinstance(e, sp.exp):
-            return mp.exp(self._capped(self(e.exp)))
+        if isinstance(e, sp.exp | expm1 | log1mexp | sp.sinh | sp.cosh):
+            return FUNCTIONS[type(e)].precisely(mp, self._capped(self(e.args[0])))
         if isinstance(e, sp.log):
             self._add([self(e.args[0]), -mp.one])  # near 1, a logarithm is a subtraction
         if isinstance(e, sp.floor | sp.ceiling) and mp.isfinite(u := self(e.args[0])):

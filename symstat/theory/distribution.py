@@ -116,7 +116,10 @@ def tail_steps(model: Declaration, upper: bool = False) -> Iterator[Step]:
             yield say(opening, equal(*start), where=where)
             *first, last = reasons
             yield from first
-            yield replace(last, sentence=last.sentence.rstrip(".") + ":", math=(*last.math, equal(label, value)))
+            if last.math:
+                yield from (last, say("This gives", equal(label, value)))
+            else:
+                yield replace(last, sentence=last.sentence.rstrip(".") + ":", math=(equal(label, value),))
 
 
 @theorem(_HAZARD)

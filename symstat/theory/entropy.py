@@ -180,7 +180,7 @@ def mle_consistency(model: Declaration) -> Derivation:
         )
         yield say(sentence, chain(average, "->p", label))
         if divergence.status == "closed":
-            yield from (replace(step, result=False) for step in divergence.steps)
+            yield from (replace(step, result=False, detail=not step.result) for step in divergence.steps)
         yield say(
             "By Jensen's inequality {d}, and it is zero only if the two laws are the same.", d=chain(label, ">=", 0)
         )

@@ -9,11 +9,12 @@ from scipy import special, stats
 from sympy import erf, exp, factorial, gamma, log, sqrt
 
 from symstat.core import statistics as st
+from symstat.core.printing import text
 from symstat.core.symbols import Observed
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
-from symstat.numerics.functions import FUNCTIONS
+from symstat.numerics.functions import FUNCTIONS, zeta_derivative
 from symstat.numerics.precise import precise_value
 
 a, b, t = sp.symbols("a b t", real=True)
@@ -116,6 +117,14 @@ def test_derivatives_of_zeta(s):
     assert accurate(sp.zeta(a + 1, b).diff(a), {a: s - 1, b: 3}) == pytest.approx(
         float(mpmath.zeta(s, 3, 1)), rel=1e-11
     )
+
+
+def test_sympy_can_differentiate_and_evaluate_the_derivative_of_zeta():
+    second = zeta_derivative(a, 1, 1).diff(a).subs(a, sp.Rational(5, 2))
+    assert float(second.doit().evalf(30)) == pytest.approx(float(mpmath.zeta(2.5, 1, 2)))
+    in_the_shift = mpmath.diff(lambda shift: mpmath.zeta(2.5, shift, 1), 3)
+    assert evaluate(zeta_derivative(a, b, 1).diff(b), {a: 2.5, b: 3}) == pytest.approx(float(in_the_shift))
+    assert text(second) == "ζ″(5/2)"
 
 
 def test_a_tail_beyond_any_precision():

@@ -39,7 +39,7 @@ def test_an_implicit_estimate_shows_its_solution():
 def test_what_is_left_out_stays_a_symbol_and_an_argument():
     half = GAMMA.variance().at(lambda_=2)
     assert str(half.value) == "alpha/4"
-    assert half.numeric(8) == half.at(alpha=8).value == 2
+    assert (half.numeric(8), half.at(alpha=8).value) == (2, 2)
     curve = ss.load("weibull").loglik().at(DATA)
     expected = stats.weibull_min.logpdf(DATA, 1.5, scale=2).sum()
     assert curve.numeric(1.5, 2) == pytest.approx(expected)
