@@ -17,7 +17,7 @@ from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.mle import mle
-from symstat.theory.mle_check import is_a_law_at
+from symstat.theory.mle.check import is_a_law_at
 
 Point = Mapping[sp.Symbol, Any]
 # The same result by numbers alone, for one sample: the solver of an implicit result, and the check on a closed one.

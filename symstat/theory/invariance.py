@@ -12,7 +12,7 @@ from symstat.likelihood.averages import Atoms, for_size
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
-from symstat.theory.mle import Maximiser, idle_parameters, mle, searched, stage_steps
+from symstat.theory.mle.estimator import Maximiser, idle_parameters, mle, searched, stage_steps
 
 _TITLE = "Maximum likelihood, by invariance"
 _INVARIANCE = "By invariance, the MLE of a function of the parameters is that function of their MLE:"

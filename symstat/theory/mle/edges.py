@@ -17,7 +17,7 @@ from symstat.likelihood.separation import collected, separate, summands
 from symstat.likelihood.support import End, support_domain
 from symstat.likelihood.trials import trials
 from symstat.theory.loglik import ELL, score_of
-from symstat.theory.mle_search import Search, Stage
+from symstat.theory.mle.search import Search, Stage
 
 
 def ends_of(search: Search, p: sp.Symbol) -> list[End]:

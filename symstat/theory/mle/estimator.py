@@ -19,12 +19,12 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
 from symstat.theory.loglik import ELL, likelihood_steps, require_parameters, score_of
-from symstat.theory.mle_check import conditions_for, is_maximum
-from symstat.theory.mle_edges import at_a_kink, at_an_end, between_ends
-from symstat.theory.mle_implicit import equation_for, implicit_steps
-from symstat.theory.mle_roots import CONCAVE, at_a_root, at_an_angle, by_mean_values, complicates, is_idle
-from symstat.theory.mle_search import Search, Stage
-from symstat.theory.mle_unbounded import why_unbounded
+from symstat.theory.mle.check import conditions_for, is_maximum
+from symstat.theory.mle.edges import at_a_kink, at_an_end, between_ends
+from symstat.theory.mle.implicit import equation_for, implicit_steps
+from symstat.theory.mle.roots import CONCAVE, at_a_root, at_an_angle, by_mean_values, complicates, is_idle
+from symstat.theory.mle.search import Search, Stage
+from symstat.theory.mle.unbounded import why_unbounded
 
 TITLE = "Maximum likelihood"
 

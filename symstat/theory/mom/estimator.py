@@ -18,8 +18,8 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.loglik import require_parameters
-from symstat.theory.mom_equations import Moment, points_for, selection
-from symstat.theory.mom_solver import MomentSolver
+from symstat.theory.mom.equations import Moment, points_for, selection
+from symstat.theory.mom.solver import MomentSolver
 
 _TITLE = "Method of moments"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")

@@ -20,8 +20,8 @@ from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
 from symstat.theory.loglik import ELL, score_of
-from symstat.theory.mle_edges import data_limits, ends_of
-from symstat.theory.mle_search import Search, Stage
+from symstat.theory.mle.edges import data_limits, ends_of
+from symstat.theory.mle.search import Search, Stage
 
 CONCAVE = say(
     "In a full-rank exponential family {l} is strictly concave in the natural parameters, "

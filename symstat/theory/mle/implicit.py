@@ -19,9 +19,9 @@ from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.trials import spread
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.loglik import ELL, ell_of, score_of
-from symstat.theory.mle_edges import ends_of
-from symstat.theory.mle_roots import CONCAVE
-from symstat.theory.mle_search import Search
+from symstat.theory.mle.edges import ends_of
+from symstat.theory.mle.roots import CONCAVE
+from symstat.theory.mle.search import Search
 
 
 def equation_for(search: Search, p: sp.Symbol) -> sp.Basic:
