@@ -39,7 +39,9 @@ def is_function_of_sufficient(model: Declaration, statistic: sp.Expr) -> bool:
     def is_known(part: sp.Expr) -> bool:
         if part in sufficient or (not isinstance(part, Observation) and part.term in sorted_terms):
             return True
-        inner = statistics_in(part.term)
+        inner, x = statistics_in(part.term), model.x
+        if {abs(x), x**2} & set(sorted_terms) and not inner and not isinstance(part, Observation):
+            return part.term == part.term.xreplace({x: -x})
         return isinstance(part, SampleSum) and not inner and _spans(model, terms, part.term)
 
     return all(map(is_known, statistics_in(statistic)))

@@ -144,7 +144,11 @@ def _by_rate(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivat
         say(
             "In large samples {near}, where {z} is {law}.", near=chain(part, "approx", near), z=z, law=law, random=True
         ),
-        say("Put that in and let {n} grow:", chain(estimator_name(model), "->d", value), n=n),
+        say(
+            "Put that in and let {n} grow" + (". The limit is still random:" if value.has(z) else ":"),
+            chain(estimator_name(model), "->d", value),
+            n=n,
+        ),
     )
     return _verdict(model, statistic, target, answer, lambda: steps, conditions)
 

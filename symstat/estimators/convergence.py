@@ -155,6 +155,8 @@ def _of_a_mean(model: Declaration, part: SampleMean) -> Limit | None:
     found = [limit for limit in inner if limit is not None and not statistics_in(limit.value)]
     if len(found) < len(inner) or part.term.has(model.size):
         return None
+    if inner and model.discrete and part.term.has(Indicator, sp.sign, sp.floor):
+        return None
     parts = {s: value for limit in found for s, value in limit.parts.items()}
     term = part.term.xreplace(parts)
     mean = population_mean(model, term)
@@ -191,6 +193,9 @@ def influence_of(model: Declaration, statistic: sp.Expr) -> Influence | None:
     if limit is None or statistics_in(limit.value) or limit.value.has(sp.oo, -sp.oo, sp.zoo):
         return None
     expression, meaning = masked(limit.function)
+    kinks = (kink.args[0].xreplace(meaning).xreplace(limit.parts) for kink in expression.atoms(sp.Abs))
+    if any(neat(kink, model) == 0 for kink in kinks):
+        return None
     slopes = {part: expression.diff(s).xreplace(meaning).xreplace(limit.parts) for s, part in meaning.items()}
     inside = narrowed(model, limit.conditions)
     return _chained(model, sp.S.Zero, {part: neat(slope, inside) for part, slope in slopes.items()})

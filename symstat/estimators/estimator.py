@@ -44,9 +44,12 @@ class Estimator:
 
     def _read(self, statistic: Any) -> sp.Expr | Root:
         model = self.declaration
-        if isinstance(statistic, Derivation) and statistic.status == "implicit" and statistic.solver:
+        estimates = isinstance(statistic, Derivation) and (
+            isinstance(statistic.value, dict) or statistic.title.startswith(mle.TITLE)
+        )
+        if estimates and statistic.status == "implicit":
             return self._root(statistic)
-        if isinstance(statistic, Derivation) and isinstance(statistic.value, dict):
+        if estimates and isinstance(statistic.value, dict):
             statistic = self.target.xreplace(statistic.value)
         found = read_formula(statistic, model.names)
         if model.size == 1:

@@ -9,7 +9,7 @@ from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.notation import chain, equal, expected
-from symstat.core.statistics import SampleMean, SampleStatistic, SampleSum
+from symstat.core.statistics import SampleMean, SampleProduct, SampleStatistic, SampleSum
 from symstat.core.step import say
 from symstat.estimators.additive import Gamma, Normal
 from symstat.estimators.forms import masked, neat
@@ -32,6 +32,8 @@ def _degree(model: Declaration, e: sp.Expr) -> sp.Expr | None:
     degrees = [_degree(model, arg) for arg in (e.args[:1] if isinstance(e, SampleStatistic) else e.args)]
     if None in degrees:
         return None
+    if isinstance(e, SampleProduct):
+        return degrees[0] * model.size
     if e.is_Mul:
         return sp.Add(*degrees)
     if e.is_Pow:

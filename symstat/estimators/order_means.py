@@ -85,7 +85,7 @@ def _by_symmetry(model: Declaration, statistic: sp.Expr) -> Total | None:
         mean = replace(mean, conditions=(model.size >= least_size(model, mean.conditions) // 2 * 2 + 1,))
     if mean.status not in ("closed", "implicit"):
         return None
-    why = "The law is symmetric about {centre}. Reflecting the sample there shows that so is {w}, whose mean exists."
+    why = "The law is symmetric about {centre}, so reflecting the sample there reflects {w}, and its mean exists."
     return Total(
         "closed",
         neat(expression.xreplace(dict.fromkeys(meaning, centre)), model),

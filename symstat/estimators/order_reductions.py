@@ -33,7 +33,7 @@ class Ranked(sp.Function):
     is_real = True
 
     def notation(self) -> Notation:
-        return Notation("{#0}_{(#1)}", "#0(#1)", *self.args)
+        return Notation("{#0}_{(#1)}", "#0₍#1₎", *self.args)
 
 
 def _closed_tails(model: Declaration) -> Cumulative | None:

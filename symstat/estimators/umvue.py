@@ -13,6 +13,7 @@ from symstat.estimators.checks import averages_to
 from symstat.estimators.completeness import why_complete
 from symstat.estimators.conditioning import by_an_event
 from symstat.estimators.conditions import defined_for, merged
+from symstat.estimators.power_series import CoefficientRatio, by_power_series
 from symstat.estimators.terms import holds
 from symstat.estimators.unbiased import unbiased
 from symstat.estimators.wording import FAILED_CHECK
@@ -22,6 +23,7 @@ from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 
 _TITLE = "Minimum-variance unbiased estimator"
+_CONCLUSION = "An unbiased function of a complete sufficient statistic is the UMVUE, by Lehmann and Scheffé:"
 
 
 def as_target(target: sp.Expr) -> sp.Expr:
@@ -38,6 +40,8 @@ def umvue(model: Declaration, target: sp.Expr) -> Derivation:
         return undecided(_TITLE, say(why))
     total = unbiased(model, target)
     total = by_an_event(model, target) if total.status == "undecided" else total
+    if total.status == "undecided" and (series := by_power_series(model, target)):
+        return _from_a_series(model, series, reason, label)
     conditions = merged(model, (*total.conditions, *defined_for(model, total.value)))
     if total.status == "undecided" or conditions is None:
         return undecided(_TITLE, *reason, say("No function of it with the mean {t} was found.", t=target))
@@ -52,11 +56,18 @@ def umvue(model: Declaration, target: sp.Expr) -> Derivation:
             closing = "An unbiased estimator, averaged given that statistic, would be such a function. So {t} has none."
             yield say(closing, t=target, result=True)
         else:
-            closing = "An unbiased function of a complete sufficient statistic is the UMVUE, by Lehmann and Scheffé:"
-            yield say(closing, equal(label, value), result=True, random=True)
+            yield say(_CONCLUSION, equal(label, value), result=True, random=True)
 
     # The estimator is a function of the data alone, so what the parameters must meet restricts no call of it.
     unknown = tuple(c for c in conditions if holds(c, model.params))
     remarks = (say("It has a mean, and is unbiased, where {c}.", c=unknown),) if unknown else ()
     kept = tuple(c for c in conditions if c not in unknown)
     return Derivation(_TITLE, total.status, value, argument, of_sample(model), kept, remarks, label)
+
+
+def _from_a_series(
+    model: Declaration, series: CoefficientRatio, reason: tuple[Step, ...], label: sp.Expr
+) -> Derivation:
+    steps = (*reason, *series.explain(), say(_CONCLUSION, equal(label, series.value), result=True, random=True))
+    conditions = merged(model, [model.size >= series.least]) or ()
+    return Derivation(_TITLE, "implicit", series.value, steps, of_sample(model), conditions, label=label, solver=series)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symstat.calculus.conditions import assuming
+from symstat.calculus.signs import sign
 from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
@@ -194,6 +195,9 @@ def _by_linearity(model: Declaration, target: sp.Expr, statistics: tuple[sp.Expr
 
 
 def _by_the_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
+    poles = (p.base for p in target.atoms(sp.Pow) if not p.exp.is_nonnegative and holds(p.base, cut.moving))
+    if not all(sign(base, model.domain) for base in poles):
+        return UNDECIDED
     total = (at_one_end if len(cut.ends) == 1 else at_two_ends)(model, cut, target.xreplace(cut.moving))
     if total.closed and holds(total.value, model.params):
         total = _with_the_excess(model, cut, total)
