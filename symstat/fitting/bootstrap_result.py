@@ -174,7 +174,7 @@ class Bootstrap(Shown):
         header = ("", "Estimate", "Bias", "Std. error", f"Lower {percent(0.95)}", f"Upper {percent(0.95)}")
         source = "samples from the fitted law" if self.plan.source.parametric else "resamples of the data"
         yield say(
-            f"From {{count}} {source}, with {KINDS[self.default_kind]} intervals:",
+            f"From {{count}} bootstrap {source}, with {KINDS[self.default_kind]} intervals:",
             Table(header, rows),
             count=count_of(len(self._kept)),
         )

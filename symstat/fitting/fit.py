@@ -89,8 +89,11 @@ class Fit(Shown):
 
     @property
     def title(self) -> str:  # type: ignore[override]
-        method = "maximum likelihood" if self.method == "mle" else "the method of moments"
-        return f"{self.model.name}: fit by {method}" if self.model.name else f"Fit by {method}"
+        return f"{self.model.name}: fit to data" if self.model.name else "Fit to data"
+
+    @property
+    def method_name(self) -> str:
+        return "maximum likelihood" if self.method == "mle" else "the method of moments"
 
     @property
     def method(self) -> str:

@@ -13,7 +13,7 @@ Statistic = Callable[[Sample], np.ndarray]
 
 _LEAVE_ONE_OUT = 1500  # rows; beyond, the jackknife leaves out random groups
 _GROUPS = 200
-_BLOCK = 16384  # values at a time, to stay in the cache
+_BLOCK = 32768  # values at a time, to stay in the cache
 
 
 def require_counts(sample: Sample) -> None:

@@ -48,7 +48,7 @@ class Intervals(Shown, dict[str, tuple[float, float]]):
         rows = tuple(
             (label, *cells(ends, ends[1] - ends[0])) for label, ends in zip(self.labels, self.values(), strict=True)
         )
-        yield say("The ends are", Table(("", "Lower", "Upper"), rows))
+        yield say("The {what} are", Table(("", "Lower", "Upper"), rows), what=self.title)
         if any(math.isnan(low) for low, _ in self.values()):
             yield say("A row is blank where the theory behind this kind of interval does not apply.")
 
@@ -89,7 +89,7 @@ def of_fit(fit: "Fit") -> Iterator[Step]:
     width = 5 if np.isfinite(fit.found.se).any() else 2
     table = Table(("Parameter", *_header(0.95))[:width], tuple(_row(*row)[:width] for row in numbers))
     data = "{n} observations" if fit.n != 1 else "one observation"
-    slots: dict[str, Any] = {"n": count_of(fit.n)}
+    slots: dict[str, Any] = {"n": count_of(fit.n), "name": f"{fit.model.name or ''} model".strip()}
     if fit.censored is not None:
         data += ", of which {lost} are censored"
         slots["lost"] = count_of(
@@ -101,7 +101,7 @@ def of_fit(fit: "Fit") -> Iterator[Step]:
     expected = fit.procedure.information == "expected" or limits(fit.procedure.model).kinked
     source = "the delta method" if fit.method == "mom" else f"the {'expected' if expected else 'observed'} information"
     errors = f" Standard errors come from {source}, and the intervals are Wald's." if width > 2 else ""
-    yield say(f"The fit is to {data}.{errors}", table, **slots)
+    yield say(f"The {{name}} is fitted by {fit.method_name} to {data}.{errors}", table, **slots)
     if math.isfinite(fit.loglik):
         loglik, aic, bic = (figure(c) for c in cells((fit.loglik, fit.aic, fit.bic), 1))
         yield say("The log-likelihood is {loglik}, AIC is {aic} and BIC is {bic}.", loglik=loglik, aic=aic, bic=bic)

@@ -123,7 +123,7 @@ def climb(
         settled = np.abs(_quadratic(there.curvature, step) - gain) <= 0.05 * gain
         steady = here.concave[active] & there.concave & settled & (length[active] >= 1)
         done = steady & (longest < 0.2) & ((there.gain < tolerance) | ((gain < _NOISE) & (there.gain > gain / 4)))
-        still_rising = floats((there.gradient * step).sum(axis=1)) > 0.3 * gain
+        still_rising = floats(np.einsum("ri,ri->r", there.gradient, step)) > 0.3 * gain
 
         taken = active[better]
         theta[taken] = trial[better]
@@ -158,13 +158,13 @@ def _quadratic(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
 def _examine(objective: Objective, space: Space, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> _Local:
     value, gradient, hessian, noise = objective.derivatives(owner, theta)
     gradient, curvature, noise = space.pull_back(owner, theta, free, gradient, hessian, noise)
-    sound = np.isfinite(floats(value + gradient.sum(axis=1) + curvature.sum(axis=(1, 2))))
+    sound = np.isfinite(floats(value + np.einsum("ri->r", gradient) + np.einsum("rij->r", curvature)))
     directions, pivots = _conjugate(curvature)
-    slopes = (gradient[:, None, :] @ directions)[:, 0]
+    slopes = np.einsum("ri,rij->rj", gradient, directions)
     # Where the curvature has the wrong sign or is all but nil, go uphill by a step that promises a credible rise.
     scale = np.maximum(np.abs(pivots), slopes * slopes / (10 + 10 * np.abs(value))[:, None]) + 1e-300
-    step = floats((directions @ (slopes / scale)[:, :, None])[:, :, 0])
-    gain = floats((slopes * slopes / scale).sum(axis=1))
+    step = floats(np.einsum("rij,rj->ri", directions, slopes / scale))
+    gain = floats(np.einsum("rj,rj->r", slopes, slopes / scale))
     concave = sound & (pivots > 0).all(axis=1)
     return _Local(np.where(sound, value, -np.inf), gradient, curvature, step, gain, concave, noise)
 

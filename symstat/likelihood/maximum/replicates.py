@@ -59,7 +59,7 @@ class Replicates:
     @property
     def tolerance(self) -> float:
         """The gain at which a climb stops. Its estimates are then right to about that, and its errors to the root."""
-        return 1e-8 if self.count > 1 else 1e-18 if self.width < 10**5 else 1e-16
+        return 1e-7 if self.count > 1 else 1e-18 if self.width < 10**5 else 1e-16
 
     @property
     def iterations(self) -> int:
