@@ -185,6 +185,8 @@ def lambert_w(u: Any, branch: Any = 0) -> Any:
 def hypergeometric(upper: Any, lower: Any, u: Any) -> Any:
     """The generalised hypergeometric function; nan where its series is needed and does not settle."""
     named = {(0, 1): special.hyp0f1, (1, 1): special.hyp1f1, (2, 1): special.hyp2f1}
+    if len(upper) == len(lower) == 1:
+        u = np.where(abs(u) < 1e5, u, np.nan)  # far out, SciPy's 1F1 runs for hours and cannot be interrupted
     if (len(upper), len(lower)) in named:
         return named[len(upper), len(lower)](*upper, *lower, u)
     term = total = mass = 1.0

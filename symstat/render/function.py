@@ -111,7 +111,7 @@ class _Writer:
             return
         yield f"{self.value} = {formula}"
         holds = " & ".join(conditions)
-        own = (2 if isinstance(d.numeric.layout, sp.MatrixBase) else 1) * formula.startswith("_array_of")
+        own = formula.startswith("_array_of([") + formula.startswith("_array_of([[")  # the result's own axes
         holds = f"({holds})[...{', None' * own}]" if own else holds
         yield f"return np.where({holds}, {self.value}, {code(sp.Float(d.outside))})[()]"
 
@@ -126,9 +126,8 @@ class _Writer:
         else:
             yield f'_require(len({code(model.x)}) == {model.size}, "a sample of size {model.size}")'
         possible = self._possible({*model.known, *self.observed, model.size})
-        yield f'_require({possible} & np.isfinite({code(model.x)}), "data within the support")'.replace(
-            "np.all(np.True_) & ", ""
-        )
+        checks = [f"np.isfinite({code(model.x)})", *[possible] * (code(sp.true) not in possible)]
+        yield f'_require({" & ".join(checks)}, "finite data within the support")'
 
     def _possible(self, given: set[sp.Symbol]) -> str:
         assert self.model is not None
@@ -168,34 +167,32 @@ class _Writer:
             return formula
         return f"{'np.hstack' if any(e.has(OrderStatistics) for e in expressions(layout)) else '_array_of'}({formula})"
 
-    def _inside(self, model: Declaration) -> str:
-        return self.code(_all(map(_condition, model.param_ranges)))
-
     def _maximum(self, model: Declaration) -> Iterator[str]:
         """Lines that leave each parameter at its maximum likelihood estimate."""
-        code, solved, height = self.code, profile(model), loglik(model)
-        free = [p for p in model.params if p not in solved]
-        known = [f"{code(p)} = {code(stabilised(e))}" for p, e in solved.items()]
-        if free:
-            if height.status == "undecided":
-                raise NotExportable
-            name = self._free("log_likelihood")
-            yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
-            yield f"    {self.value} = {code(stabilised(height.value))}"
-            yield from (f"    return np.where({self._inside(model)}, {self.value}, -np.inf)", "")
-            yield f"{self._unpacked(free)} = _maximise({name}, {len(free)}, {code(model.x)})"
-        yield from known
+        height = loglik(model)
+        if height.status == "undecided":
+            raise NotExportable
+        return self._search(model, profile(model), "log_likelihood", height.value, -sp.oo, "_maximise")
 
     def _equations(self, model: Declaration) -> Iterator[str]:
         """Lines that solve a dict from each parameter to its equation, or to its formula in the others."""
-        code, value = self.code, self.d.value
-        free = [p for p in value if value[p].is_Relational]
-        known = [f"{code(p)} = {code(e)}" for p, e in value.items() if p not in free]
-        name = self._free("sides")
-        yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
-        yield f"    {self.value} = {code([mapped(value[p].args, stabilised) for p in free])}"
-        yield from (f"    return np.where({self._inside(model)}, {self.value}, np.nan)", "")
-        yield f"{self._unpacked(free)} = _solve({name}, {len(free)}, {code(model.x)})"
+        solved = {p: e for p, e in self.d.value.items() if not e.is_Relational}
+        sides = [e.args for e in self.d.value.values() if e.is_Relational]
+        return self._search(model, solved, "sides", sides, sp.nan, "_solve")
+
+    def _search(
+        self, model: Declaration, solved: dict[sp.Symbol, sp.Expr], name: str, goal: Any, outside: sp.Expr, helper: str
+    ) -> Iterator[str]:
+        """The goal as a function of the unsolved parameters, the helper's search for them, and then the others."""
+        code, name = self.code, self._free(name)
+        free = [p for p in model.params if p not in solved]
+        known = [f"{code(p)} = {code(stabilised(e))}" for p, e in solved.items()]
+        if free:
+            inside = code(_all(map(_condition, model.param_ranges)))
+            yield from ("", f"def {name}({code.listed(free)}):", *(f"    {line}" for line in known))
+            yield f"    {self.value} = {code(mapped(goal, stabilised))}"
+            yield from (f"    return np.where({inside}, {self.value}, {code(outside)})", "")
+            yield f"{self._unpacked(free)} = {helper}({name}, {len(free)}, {code(model.x)})"
         yield from known
 
 

@@ -37,6 +37,7 @@ CASES = {
     "log at one": ((-log(x)) ** (a - 1), [UNIT], (0.2, 0), math.gamma(0.2)),
     "exponentiated": (a * exp(-x) * (1 - exp(-x)) ** (a - 1), [HALF], (0.2, 0), 1),
     "arcsine": (1 / sqrt(a**2 - x**2), [Range(x, -a, a)], (1.7, 0), math.pi),
+    "confluent": (sp.hyper([1], [a], x) * x ** (a - 1) * exp(-b * x), [HALF], (3, 2), 0.5),
     "heavy tail": (a * x ** (-a - 1), [Range(x, sp.S(1))], (0.15, 0), 1),
     "laplace": (exp(-Abs(x - a) / b), [LINE], (3.3, 0.7), 1.4),
     "curved kink": (Abs(x**2 - 2), [Range(x, sp.S(-2), sp.S(2))], (0, 0), (16 * math.sqrt(2) - 8) / 3),

@@ -43,9 +43,8 @@ def test_what_is_left_out_stays_a_symbol_and_an_argument():
     curve = ss.load("weibull").loglik().at(DATA)
     expected = stats.weibull_min.logpdf(DATA, 1.5, scale=2).sum()
     assert curve.numeric(1.5, 2) == pytest.approx(expected)
-    assert curve.value.subs({s: {"k": 1.5, "lambda": 2}[s.name] for s in curve.value.free_symbols}) == pytest.approx(
-        expected
-    )
+    point = {s: {"k": 1.5, "lambda": 2}[s.name] for s in curve.value.free_symbols}
+    assert float(curve.value.subs(point)) == pytest.approx(expected)
 
 
 def test_singular_and_huge_values():
