@@ -101,7 +101,7 @@ def regression(slides: ss.Document, m: Models) -> None:
         p=round(difference.p, 2),
     )
     slides.subsection("The F test").add(m.line.test())
-    slides.subsection("Prediction").add(m.line.prediction_interval())
+    slides.subsection("Prediction").prose("We predict a new response at $x = x_0$.").add(m.line.prediction_interval())
     low, high = np.ravel(on_both.predict({"water": [5], "light": [5]}).prediction)
     slides.prose(
         "With both covariates at $5$, a new plant's 95% interval runs from {low} to {high}.",
@@ -138,7 +138,7 @@ def several_variables(slides: ss.Document, m: Models) -> None:
         If $A$ is the covariance matrix of $Z$, then $x'Ax = \operatorname{Var}(x'Z)$, which cannot be negative.
     """)
     slides.add(a.quadratic_form(), a.definiteness())
-    slides.subsection("A triangular square root").add(a.cholesky())
+    slides.add(a.cholesky())
     slides.subsection("Symmetry is not enough").prose("$A = TT'$ needs $A$ to be positive semi-definite.")
     slides.add(ss.Matrix([[1, 2], [2, 1]]).cholesky())
     slides.subsection("The inverse").add(ss.Matrix([["a", "b"], ["c", "d"]]).inverse())
@@ -151,8 +151,8 @@ def several_variables(slides: ss.Document, m: Models) -> None:
 
 
 def least_squares(slides: ss.Document, m: Models) -> None:
-    slides.section("Lecture 4: Least squares").subsection("The general linear model").add(m.general.statement())
-    slides.subsection("Minimising the sum of squares").add(m.general.normal_equations())
+    slides.section("Lecture 4: Least squares").subsection("Minimising the sum of squares").add(m.general.statement())
+    slides.add(m.general.normal_equations())
     slides.subsection("The least-squares estimator").add(m.general.estimates())
     slides.subsection("Worked data: three people")
     slides.table(zip(*PEOPLE.values(), strict=True), list(PEOPLE))
@@ -227,7 +227,7 @@ def estimability(slides: ss.Document, m: Models) -> None:
     slides.subsection("Estimable functions").prose("The data still determine some functions of the coefficients.")
     basis = groups.estimable_functions()
     slides.add(basis).prose("There are as many independent estimable functions as the rank of $X$.")
-    slides.subsection("One effect, and the difference of two")
+    slides.subsection("One effect, and the difference of two").prose(r"Suppose that $a'X = c'$ for some $a$.")
     slides.add(groups.estimable([0, 1, 0]), groups.estimable([0, 1, -1]), recalling=[basis])
     slides.subsection("A contrast and its law").add(groups.contrast([0, 1, -1]))
 
@@ -248,8 +248,8 @@ def spaces(slides: ss.Document, m: Models) -> None:
     slides.subsection("Unequal variances: weighted least squares").add(m.line.wls())
     slides.subsection("Correlated errors: generalised least squares").add(m.general.gls())
     effects = ss.LinearModel("y ~ (1 | group)")
-    slides.subsection("Random effects").add(effects.expected_mean_squares())
-    slides.subsection("Variance components").add(effects.variance_components())
+    slides.subsection("Random effects and variance components").add(effects.expected_mean_squares())
+    slides.add(effects.variance_components())
     slides.subsection("A Bayesian linear model").add(m.general.posterior())
 
 

@@ -38,14 +38,16 @@ def _shown(blocks: Sequence[Block], model: Declaration | None) -> Iterator[Step]
 def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
     """A repeated stretch goes if it has a display. One of words alone is a reason, which the next step needs."""
     kept: list[Step] = []
+    done = 0
     steps = [step for step in steps if not (step in GLOSSARY and _content(step) in shown)]
     for is_repeated, group in groupby(steps, lambda step: _content(step) in shown):
         run = list(group)
+        done += len(run)
         if not is_repeated:
             kept += run
         elif not any(step.math for step in run):
-            is_last = run[-1] is steps[-1]
-            if kept and len(run) > 1 and not is_last:
+            is_last = done == len(steps)
+            if kept and len(run) > 1 and not is_last and steps[done].math:
                 kept.append(say("Proceed as before."))
             elif kept or is_last or sum(len(step.sentence) for step in run) < _PREAMBLE:
                 kept += run

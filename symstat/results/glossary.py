@@ -6,6 +6,8 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.notation import Chain, Notation
+from symstat.core.printing.symbols import is_censoring_flag
+from symstat.core.statistics import Indicator, SampleSum
 from symstat.core.step import Step, say
 from symstat.core.symbols import Covariate
 
@@ -14,6 +16,12 @@ def _entry(meaning: str, latex: str, text: str) -> Step:
     return say(f"Here {{sign}} is {meaning}.", sign=Notation(latex, text))
 
 
+_FLAG = Covariate("censored")
+_CENSORING = say(
+    "Here {flag} is 1 for a censored observation and 0 for an event, and {count} is the number of events.",
+    flag=_FLAG,
+    count=SampleSum(Indicator(sp.Eq(_FLAG, 0))),
+)
 # By the name of SymPy's class: a word that shows that the steps have explained it themselves, and the entry.
 _ENTRIES = {
     "polygamma": ("digamma", _entry("the digamma function", r"\psi = \Gamma'/\Gamma", "ψ = Γ′/Γ")),
@@ -27,17 +35,14 @@ _ENTRIES = {
     "expint": ("exponential integral", _entry("the exponential integral", r"E_\nu(z)", "E_ν(z)")),
     "LambertW": ("Lambert", _entry("Lambert's function", "W", "W")),
     "polylog": ("polylog", _entry("the polylogarithm", r"\operatorname{Li}_s", "Liₛ")),
-    "censored": (
-        "censored",
-        say("Here {c} is 1 for a censored observation, and 0 for another.", c=Covariate("censored")),
-    ),
+    "censored": ("is 1 for", _CENSORING),
     "zeta": ("zeta", _entry("the zeta function", r"\zeta", "ζ")),
 }
 GLOSSARY = tuple(entry for _, entry in _ENTRIES.values())
 
 
 def _kinds(math: Any) -> Iterator[str]:
-    yield "censored" if isinstance(math, Covariate) and math.name == "censored" else type(math).__name__
+    yield "censored" if is_censoring_flag(math) else type(math).__name__
     if isinstance(math, tuple | sp.MatrixBase):
         children = math
     else:

@@ -8,13 +8,15 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.notation import Chain, Math, Notation, Table, chain, equal, hat
-from symstat.core.printing import Board
+from symstat.core.printing import Board, text
 from symstat.core.printing.escaping import escape_markdown
 from symstat.core.printing.steps import math_json, sentence, steps_json, steps_latex, steps_markdown, steps_text
 from symstat.core.statistics import SampleMax, SampleMin
 from symstat.core.step import Step, say
 from symstat.results.derivation import Derivation
 from symstat.results.glossary import with_glossary
+
+_SHORT = 40  # characters of conditions that fit beside a result
 
 
 def board_of(d: Derivation) -> Board:
@@ -87,11 +89,13 @@ def with_conditions(steps: Sequence[Step], conditions: Sequence[sp.Basic], rando
     unsaid = [c for c in conditions if c != sp.true and not _mentions(said, c)]
     rest = tuple(c for c in unsaid if not _says_not_all_equal(c))
     results = [step for step in steps if step.result and step.math and not isinstance(step.math[-1], Table)]
-    if rest and len(results) == 1:
-        steps = [replace(step, math=(*step.math, rest)) if step is results[0] else step for step in steps]
+    if rest and len(results) == 1 and len(text(rest)) <= _SHORT:
+        proviso = Notation(r"\text{if }#0", "if #0", rest)
+        steps = [replace(step, math=(*step.math, proviso)) if step is results[0] else step for step in steps]
     elif rest:
         steps = [*steps, say("This holds when {rest}.", rest=rest, random=random)]
-    return [*steps, *[say("This holds unless all the observations are equal.")] * (len(rest) < len(unsaid))]
+    varied = [c.lts.term for c in unsaid if _says_not_all_equal(c)]
+    return [*steps, *(say("This holds unless all the values of {x} are equal.", x=x, random=True) for x in varied)]
 
 
 def full_steps(d: Derivation, brief: bool = False) -> tuple[Step, ...]:

@@ -41,6 +41,7 @@ SPREAD = SampleMean((x - SampleMean(x)) ** 2)
         (gamma(1 + 2 / k) - gamma(1 + 1 / k) ** 2, "Γ(1 + 2/k) − Γ(1 + 1/k)²"),
         (gamma((n - 1) / 2), "Γ((n − 1)/2)"),
         (n * mu / SPREAD, "n²μ/Σ(xᵢ − x̄)²"),
+        (SampleMean(x * z) / sqrt(SampleMean(x**2)) / sqrt(SampleMean(x**4)), "(Σ xᵢzᵢ)/√((Σ xᵢ²) Σ xᵢ⁴)"),
         (SampleMax(x) - SampleMin(x), "x₍ₙ₎ − x₍₁₎"),
         (SampleSum(Indicator(sp.Eq(x, 0))), "#{i : xᵢ = 0}"),
         (SampleSum(x) * SampleSum(z), "(Σxᵢ) Σzᵢ"),

@@ -4,7 +4,7 @@ import sympy as sp
 
 from symstat.core.printing.order import lay_out, power
 from symstat.core.printing.pen import Binding, Pen, Written, form, write
-from symstat.core.printing.symbols import named, raised, subscripted, variable
+from symstat.core.printing.symbols import is_censoring_flag, named, raised, subscripted, variable
 from symstat.core.statistics import (
     Indicator,
     Observation,
@@ -17,7 +17,7 @@ from symstat.core.statistics import (
     SampleStatistic,
     SampleSum,
 )
-from symstat.core.symbols import Observed
+from symstat.core.symbols import Observed, unused_name
 
 _NAMES = {
     "gamma": (r"\Gamma", "Γ"),
@@ -204,6 +204,8 @@ def _over_sample(e: SampleStatistic, pen: Pen) -> Written:
     """Σ, Π, min, max or median of a term, with its index."""
     index, size = pen.board.index(pen.depth), pen(pen.board.size)
     if isinstance(e, SampleSum) and isinstance(e.term, Indicator):
+        if isinstance(e.term.condition, sp.Eq) and is_censoring_flag(e.term.condition.lhs) and e.term.condition.rhs == 0:
+            return Written(named(unused_name(("d", "r"), pen.board.taken), pen))
         event = _of_one(e.term.condition, index, pen.but(inline=True)).string
         return Written(pen.pick(r"\#", "#") + _braced(f"{index} : {event}", pen))
     forms = {

@@ -268,23 +268,29 @@ def _stands_after(factor: sp.Expr, fraction: Fraction) -> bool:
         return False
     if isinstance(base, sp.log):
         return exponent == 1 and len(fraction.above) > 1 and all(f.is_Number for f in fraction.below)
+    if factor.is_Add and sum(map(_has_denominator, factor.args)) > 1 and has_data(factor):
+        return True
     is_kernel = any(isinstance(f, sp.exp) or (f.is_Pow and not f.exp.is_Number) for f in fraction.above if has_data(f))
     return isinstance(base, SampleSum) or (is_kernel and (has_data(factor) or isinstance(base, sp.exp)))
 
 
 def _flat_factors(product: sp.Expr, board: Board) -> list[sp.Expr]:
     factors = []
-    for factor in product.args if product.is_Mul else (product,):
+    given = product.args if product.is_Mul else (product,)
+    # Means are written as sums where the n can cancel, as it does under the roots of a correlation.
+    means = sum(isinstance(base_and_exponent(factor)[0], SampleMean) for factor in given)
+    opened = (1, -1, sp.S.Half, -sp.S.Half) if means > 2 else (1, -1)
+    for factor in given:
         base, exponent = base_and_exponent(factor)
         if factor.is_Mul:
             factors += _flat_factors(factor, board)
         elif isinstance(base, SampleStatistic) and board.size == 1:
             factors += _flat_factors(power(base.term, exponent), board)
-        elif isinstance(base, SampleMean) and not base.term.is_Symbol and exponent in (1, -1):
+        elif isinstance(base, SampleMean) and not base.term.is_Symbol and exponent in opened:
             factors += [power(SampleSum(base.term), exponent), power(board.size, -exponent)]
         else:
             factors.append(factor)
-    sizes = [f for f in factors if base_and_exponent(f)[0] == board.size and base_and_exponent(f)[1].is_Integer]
+    sizes = [f for f in factors if base_and_exponent(f)[0] == board.size and base_and_exponent(f)[1].is_Rational]
     if len(sizes) > 1 and board.size.is_Symbol and product.has(SampleMean):
         merged = sp.Mul(*sizes)
         factors = [f for f in factors if f not in sizes] + [merged] * (merged != 1)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -120,7 +120,15 @@ class Pen:
 
 def write(math: Any, pen: Pen) -> Written:
     """An expression of a class that the printers do not know can give its own `notation()`."""
-    return form(math.notation() if hasattr(math, "notation") else math, pen)
+    if hasattr(math, "notation"):
+        return form(math.notation(), pen)
+    return _remembered(math, pen) if isinstance(math, sp.Add | sp.Mul | sp.Pow | sp.Function) else form(math, pen)
+
+
+@lru_cache(maxsize=4096)
+def _remembered(e: sp.Expr, pen: Pen) -> Written:
+    """Choosing a layout means writing the parts more than once, which would double the work at each depth."""
+    return form(e, pen)
 
 
 @singledispatch

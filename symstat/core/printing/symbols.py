@@ -62,11 +62,16 @@ def accented(string: str, accent: str, pen: Pen, wide: bool) -> str:
     return f"{accent[1:]}({string})" if wide or accent not in MARKS else string + MARKS[accent]
 
 
+def is_censoring_flag(math: object) -> bool:
+    """The engine's own covariate, whose name is too long for a formula."""
+    return isinstance(math, Covariate) and math.name == "censored"
+
+
 def variable(symbol: sp.Symbol, pen: Pen, accent: str = "", subscript: str = "") -> str:
     """An observed quantity, in capitals where it is random."""
     name = symbol.name
-    if isinstance(symbol, Covariate) and name == "censored":  # the engine's own flag, which is too long for a formula
-        name = unused_name(("c", "d", "w"), pen.board.taken)
+    if is_censoring_flag(symbol):
+        name = unused_name(("c", "w"), pen.board.taken)
     is_random = pen.random and not isinstance(symbol, Covariate) and symbol not in pen.bound
     if is_random and re.fullmatch(r"[a-z](_?\d+)?", name) and name.upper() not in pen.board.taken:
         name = name.upper()
