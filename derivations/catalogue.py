@@ -4,12 +4,6 @@ import symstat as ss
 from symstat.catalog.lookup import entries
 
 
-def _cell(result: ss.Derivation) -> object:
-    if result.status == "implicit":
-        return "numerical"
-    return (result.value, *result.conditions) if result.conditions and result.value is not None else result
-
-
 def table() -> ss.Document:
     rows = []
     for entry in entries():
@@ -18,7 +12,7 @@ def table() -> ss.Document:
         densities = tuple(piece.density for piece in declared.pieces)
         supports = tuple(r for piece in declared.pieces for r in piece.region)
         ranges = declared.param_ranges + declared.known_ranges
-        moments = [_cell(model.mean()), _cell(model.variance())]
+        moments = ["numerical" if d.status == "implicit" else d for d in (model.mean(), model.variance())]
         rows.append([entry.key, densities, supports, ranges, *moments])
     notes = ss.Document("The catalogue").prose("""
         Each mean and variance is derived from the density beside it. Where a density has several pieces, they and

@@ -17,6 +17,7 @@ from symstat.render.output import read_text, write_atomically
 from symstat.render.prose import as_math, called, paragraphs, spans
 from symstat.render.worked import outcome, worked
 from symstat.results.derivation import Derivation
+from symstat.results.views import qualified
 
 
 class Document:
@@ -142,7 +143,9 @@ def _cell(d: Derivation) -> Any:
     if d.value is None:
         return "none" if d.status == "nonexistent" else d.status
     span = called(d, labelled=False)
-    return random_variable(span.content) if span.random else span.content
+    if isinstance(span.content, str):
+        return span.content
+    return random_variable(qualified(span.content, d)) if span.random else qualified(span.content, d)
 
 
 def _file_name(name: str) -> str:

@@ -116,7 +116,7 @@ def build_notes(source: Path, output: Path | None, names: Mapping[str, Any]) -> 
     def show(value: Any) -> str:
         if isinstance(value, Document):
             return block(value)
-        if hasattr(value, "steps"):
+        if hasattr(value, "steps") or hasattr(value, "report"):
             return block(Document().add(value))
         escape = FORMATS["latex" if is_tex else "markdown"].escape
         return escape(value) if isinstance(value, str) else formula(value)

@@ -57,7 +57,8 @@ def _marked(spans: Sequence[Span]) -> str:
 def _markdown_block(block: Block, contents: Contents) -> str:
     match block:
         case Heading(title, level):
-            return f"{'#' * (level + 1)} {escape_markdown(title)}"
+            has_sections = any(isinstance(other, Heading) and other.level == 1 for other in contents.blocks)
+            return f"{'#' * (level + has_sections)} {escape_markdown(title)}"
         case Worked(steps, board):
             return steps_markdown(steps, board)
         case Figure(_, caption):

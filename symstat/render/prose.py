@@ -15,7 +15,7 @@ from symstat.core.notation import Chain
 from symstat.core.printing import latex
 from symstat.render.blocks import Prose, Span
 from symstat.results.derivation import Derivation
-from symstat.results.views import board_of, conclusion
+from symstat.results.views import board_of, conclusion, qualified
 
 _MARKUP = re.compile(
     r"\\(?P<literal>[$*{])|\$\$(?P<display>.+?)\$\$|\$(?P<tex>[^$\s](?:[^$]*[^$\s])?)\$(?!\d)"
@@ -47,7 +47,7 @@ def called(value: Any, labelled: bool = True) -> Span:
     if not (result := conclusion(value)):
         raise SymstatError(f"{value.title} is {value.status}, so it has no value to put in a sentence")
     bare = tuple(value.value.values()) if isinstance(value.value, dict) else value.value
-    return Span("value", result.math if labelled else bare, board_of(value), result.random)
+    return Span("value", qualified(result.math, value) if labelled else bare, board_of(value), result.random)
 
 
 def literal(words: str) -> str:

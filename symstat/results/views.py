@@ -64,7 +64,8 @@ def conclusion(d: Derivation) -> Step | None:
     """The result as the argument ends on it, without the working."""
     if not (stated := statement(d)):
         return None
-    for step in _boxed(d):
+    # The boxed estimators may hold abbreviations that only the argument defines.
+    for step in () if isinstance(d.value, dict) and d.status == "closed" else _boxed(d):
         if maths := [_ends(math) for math in step.math if not _mentions(d.conditions, math)]:
             return say("", *maths, result=True, random=step.random)
     return say("", *stated, result=True, random=d.inputs.data)
@@ -81,6 +82,12 @@ def _says_not_all_equal(condition: sp.Basic) -> bool:
         return False
     low, high = condition.lts, condition.gts
     return isinstance(low, SampleMin) and low.term.is_Symbol and high == SampleMax(low.term)
+
+
+def qualified(math: Math, d: Derivation) -> Math:
+    """A result for the middle of a sentence, with the conditions that a reader would not take for granted."""
+    conditions = tuple(c for c in d.conditions if c != sp.true and not _says_not_all_equal(c))
+    return Notation(r"#0\text{ (if }#1\text{)}", "#0 (if #1)", math, conditions) if conditions else math
 
 
 def with_conditions(steps: Sequence[Step], conditions: Sequence[sp.Basic], random: bool) -> list[Step]:

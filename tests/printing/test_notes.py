@@ -25,6 +25,7 @@ def test_steps_and_fits_are_called_into_markdown(build):
     notes = build('<< load("poisson").mle() >> << ols("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 7]}).coef.x >>', "n.md")
     assert r"\boxed{\hat{\lambda} = \bar{X}}" in notes
     assert notes.endswith(" 2.5")
+    assert "be independent, with mass function" in build('<< load("poisson") >>')
     assert r"\boxed{" in build('<< load("poisson").mle().latex() >>')
 
 

@@ -41,6 +41,10 @@ def test_a_result_is_called_by_what_it_is(exponential):
     assert words.startswith("λ̂ = 1/X̄; se(λ̂) = ")
 
 
+def test_a_result_alone_holds_no_abbreviation_from_its_argument():
+    assert "α̂_MOM = n X̄²/Σ(Xᵢ − X̄)²" in str(ss.Document().result(ss.load("gamma").mom()))
+
+
 def test_a_special_function_is_explained_once():
     assert str(ss.load("gamma").report(only="mle,fisher,crlb")).count("digamma") == 1
 
