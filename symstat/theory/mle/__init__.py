@@ -1,5 +1,5 @@
 """Maximum likelihood: one file for each kind of maximum, and `estimator` to try them in turn."""
 
-from symstat.theory.mle.estimator import idle_parameters, mle, profile
+from symstat.theory.mle.estimator import TITLE, idle_parameters, mle, profile
 
-__all__ = ["idle_parameters", "mle", "profile"]
+__all__ = ["TITLE", "idle_parameters", "mle", "profile"]
