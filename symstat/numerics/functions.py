@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.core.notation import Notation, applied
 
 _MODULES = {"np": "numpy", "special": "scipy.special", "": "symstat.numerics.recipes"}
-_SMALL = 1024  # up to this many values, a loop over `math` costs less than importing SciPy
+_SMALL = 4096  # up to this many values, a loop over `math` costs less than importing SciPy
 
 
 class expm1(sp.Function):

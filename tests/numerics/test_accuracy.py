@@ -54,9 +54,9 @@ def test_each_function_agrees_with_sympy(e):
     point = {a: 2.6, b: 1.3, t: 0.4, k: 3}
     expected = exactly(e, 20, **{s.name: v for s, v in point.items()})
     assert evaluate(e, point) == pytest.approx(expected, rel=1e-11)
-    assert evaluate(e, {s: np.full(2 if e.has(sp.polylog) else 1100, v) for s, v in point.items()}) == pytest.approx(
-        expected
-    )
+    assert evaluate(
+        e, {s: np.full(2 if e.has(sp.polylog, sp.lerchphi) else 4200, v) for s, v in point.items()}
+    ) == pytest.approx(expected)
     assert precise_value(e, point) == pytest.approx(expected, rel=1e-13)
 
 
