@@ -1,11 +1,12 @@
 """An unspecified law with named moments, for the results that hold under every law."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symstat.core.declaration import Declaration
+from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Range
 from symstat.core.notation import applied, equal, expected, variance_of
 from symstat.core.statistics import SampleMean, SampleSum
@@ -15,7 +16,7 @@ from symstat.estimators.estimator import Estimator
 from symstat.estimators.moments import variance
 from symstat.estimators.population import population_mean
 from symstat.results.derivation import Derivation
-from symstat.results.inputs import Inputs
+from symstat.results.inputs import Inputs, of_sample
 
 _HIGHEST_MOMENT = 8
 
@@ -73,7 +74,7 @@ class AnyLaw:
 
         def argument() -> Iterator[Step]:
             yield say(
-                "Let {w}, for fixed weights. Expectation is linear, so {name} is unbiased for every {mu} just when {one}:",
+                "Let {w}, for fixed weights. By linearity, {name} is unbiased for every {mu} just when {one}:",
                 equal(expected(w), mu * SampleSum(k)),
                 w=equal(w, SampleSum(k * x)),
                 name=w,
@@ -94,7 +95,7 @@ class AnyLaw:
                 random=True,
             )
 
-        inputs = Inputs((), True, model.domain, model.names, model)
+        inputs = of_sample(replace(model, pieces=(Piece((Range(x),), sp.nan),)))  # any real data will do
         return Derivation("Best linear unbiased estimator", "closed", value, argument, inputs, label=w)
 
 

@@ -19,6 +19,7 @@ _DRAWS = 40_000
 _SMALL_SIZES = (5, 6, 9, 12, 19, 40)
 _LARGE_SIZES = (2000, 2001, 50_000)
 _STANDARD_ERRORS = 6  # a false alarm once in 500 million, for a mean that is normal
+_TAIL = 60
 _UNSEEN = 20  # an event that is due this often is missed as rarely
 
 
@@ -95,8 +96,15 @@ def is_centred(differences: np.ndarray, scale: float = 0.0, jumps: bool = False)
         return False if differences.size == 1 else None
     share = squares.max() / squares.sum()
     if abs(differences.sum()) > (_STANDARD_ERRORS + 150 * share) * np.sqrt(squares.sum()) + _UNSEEN * jumps:
-        return False
+        return None if _has_no_variance(differences) else False
     return True if share < 0.1 else None
+
+
+def _has_no_variance(values: np.ndarray) -> bool:
+    """Whether Hill's estimate of the tail index is below 2: then most of a mean may lie beyond any sample."""
+    sizes = np.abs(values - np.median(values))
+    least, *largest = np.sort(sizes)[-_TAIL:]
+    return bool(least > 1e-9 * largest[-1] and np.log(np.array(largest) / least).mean() > 1 / 2)
 
 
 def holds_up(verdicts: Iterable[bool | None]) -> bool:

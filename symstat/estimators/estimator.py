@@ -16,12 +16,11 @@ from symstat.estimators.implicit import Root, asymptotic_variance_of_root, consi
 from symstat.estimators.laws import distribution
 from symstat.estimators.rao_blackwell import rao_blackwell
 from symstat.estimators.terms import holds
-from symstat.estimators.umvue import as_target
 from symstat.results.derivation import Derivation
-from symstat.results.formula import read_formula
+from symstat.results.formula import read_formula, read_target
 from symstat.results.theorem import undecided
-from symstat.theory import mle
 from symstat.theory.bound import crlb
+from symstat.theory.mle import mle
 
 
 class Estimator:
@@ -32,7 +31,7 @@ class Estimator:
 
     def __init__(self, declaration: Declaration, statistic: Any, target: Any = None) -> None:
         self.declaration = declaration
-        self._target = None if target is None else as_target(read_formula(target, declaration.names))
+        self._target = None if target is None else read_target(target, declaration.names)
         self.statistic = self._read(statistic)
 
     @property
@@ -44,13 +43,11 @@ class Estimator:
 
     def _read(self, statistic: Any) -> sp.Expr | Root:
         model = self.declaration
-        estimates = isinstance(statistic, Derivation) and (
-            isinstance(statistic.value, dict) or statistic.title.startswith(mle.TITLE)
-        )
-        if estimates and statistic.status == "implicit":
-            return self._root(statistic)
-        if estimates and isinstance(statistic.value, dict):
-            statistic = self.target.xreplace(statistic.value)
+        if isinstance(statistic, Derivation):
+            if statistic.status == "implicit" and statistic.solver and (root := self._root(statistic)) is not None:
+                return root
+            if isinstance(statistic.value, dict):
+                statistic = self.target.xreplace(statistic.value)
         found = read_formula(statistic, model.names)
         if model.size == 1:
             found = found.subs({v: Observation(v, 1) for v in observed_in(found)})
@@ -63,12 +60,15 @@ class Estimator:
             raise SymstatError("an estimator is one number, and the order statistics are many")
         return found
 
-    def _root(self, result: Derivation) -> sp.Expr | Root:
+    def _root(self, result: Derivation) -> sp.Expr | Root | None:
+        """What an implicit result of `mle()` or `mom()` estimates, and how."""
+        if result.inputs.declaration != self.declaration:
+            raise SymstatError(f"{result.title} was derived for other data, or for another model")
+        if result.title.startswith(mle(self.declaration).title):
+            return Root(self.target if isinstance(result.value, dict) else result.value)
         if not isinstance(result.value, dict):
-            return Root(result.value)
+            return None
         explicit = {p: e for p, e in result.value.items() if isinstance(e, sp.Expr)}
-        if result.title == mle.TITLE:
-            return Root(self.target)
         if not holds(plain := self.target.xreplace(explicit), self.declaration.params):
             return plain
         return Root(self.target, tuple(p - e if p in explicit else e.lhs - e.rhs for p, e in result.value.items()))

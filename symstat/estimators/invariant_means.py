@@ -42,7 +42,7 @@ def _degree(model: Declaration, e: sp.Expr) -> sp.Expr | None:
 
 
 def by_homogeneity(model: Declaration, statistic: sp.Expr, mean_of: Callable[[Declaration, sp.Expr], Total]) -> Total:
-    """A sum T of gamma terms is independent of the sample's shape, so E[A Tᵃ] = E[A] E[Tᵃ⁺ᵈ]/E[Tᵈ] for A of degree d."""
+    """A gamma sum T is independent of the sample's shape, so E[A Tᵃ] = E[A] E[Tᵃ⁺ᵈ]/E[Tᵈ] for A of degree d."""
     expression, meaning = masked(statistic)
     terms = terms_of(expression, meaning)
     for symbol, total in meaning.items() if len(terms) == 1 and len(meaning) > 1 else ():

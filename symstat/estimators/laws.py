@@ -61,7 +61,7 @@ def _mixed(model: Declaration, reduction: Reduction) -> Reduction:
     if not density.closed or density.conditions:
         return reduction
     step = say(
-        "Given {q}, the statistic {w} is a linear function of {t}. Average its conditional density over the law of {q}.",
+        "Given {q}, the statistic {w} is a linear function of {t}. Average its conditional density over {q}.",
         q=second.x,
         w=equal(estimator_name(model), reduction.expression),
         t=first.x,

@@ -34,7 +34,7 @@ def obstacle(target: sp.Expr, problem: Problem, meaning: sp.Expr, everywhere: bo
         why = "Every expectation is a power series in {z}, and so is smooth at 0. The target is not."
         return say(why, z=variable) if is_rough(series, z, sp.S.Zero, both_sides=False) else None
     if isinstance(law, Gamma) and _outgrows(target, problem):
-        why = "An expectation, over {power}, is a Laplace transform, and so tends to 0 as {z} grows. The target's does not."
+        why = "An expectation, over {power}, is a Laplace transform, and tends to 0 as {z} grows. This one would not."
         return say(why, power=meaning**law.shape, z=meaning)
     return None
 

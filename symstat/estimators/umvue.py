@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symstat.core.declaration import Declaration
-from symstat.core.errors import SymstatError
 from symstat.core.notation import equal, hat
-from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import averages_to
 from symstat.estimators.completeness import why_complete
@@ -26,15 +24,9 @@ _TITLE = "Minimum-variance unbiased estimator"
 _CONCLUSION = "An unbiased function of a complete sufficient statistic is the UMVUE, by Lehmann and Scheffé:"
 
 
-def as_target(target: sp.Expr) -> sp.Expr:
-    if observed_in(target) or target.has(SampleStatistic):
-        raise SymstatError("a target is a function of the parameters and known constants, not of the data")
-    return target
-
-
 @theorem(_TITLE)
 def umvue(model: Declaration, target: sp.Expr) -> Derivation:
-    reason, label = why_complete(model), hat(as_target(target), "UMVU")
+    reason, label = why_complete(model), hat(target, "UMVU")
     if reason is None:
         why = "No complete sufficient statistic was found, so the theorem of Lehmann and Scheffé does not apply."
         return undecided(_TITLE, say(why))

@@ -70,7 +70,7 @@ def test_the_bound_is_attained_or_not():
 
 
 def test_relative_efficiency_is_the_other_variance_over_this_one():
-    assert uniform.estimator("(n + 1)/n max(x)").efficiency("2 mean(x)").numeric(n=7) == pytest.approx(3)
+    assert uniform.estimator("(n + 1)/n * max(x)").efficiency("2 mean(x)").numeric(n=7) == pytest.approx(3)
     median = normal.estimator("median(x)", "mu")
     assert median.efficiency("mean(x)", asymptotic=True).value == 2 / sp.pi
 
