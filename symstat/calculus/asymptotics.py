@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symstat.calculus.canonical import GAMMA_RATIOS, as_gammas, cancelled, plain
+from symstat.calculus.canonical import GAMMA_RATIOS, HYPERBOLIC, as_gammas, cancelled, plain
 from symstat.calculus.conditions import assuming, decide, positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
@@ -202,7 +202,7 @@ class End:
     def _of_function(self, expr: sp.Expr) -> Lead:
         if isinstance(expr, GAMMA_RATIOS):
             return self.lead(as_gammas(expr))
-        if isinstance(expr, sp.sinh | sp.cosh | sp.tanh | sp.sech):
+        if isinstance(expr, HYPERBOLIC):
             return self.lead(expr.rewrite(expr.func, sp.exp))
         if isinstance(expr, sp.tan):
             return self.lead(sp.Mul(sp.sin(*expr.args), 1 / sp.cos(*expr.args)))

@@ -14,6 +14,7 @@ from symstat.core.statistics import Indicator, SampleStatistic
 
 _LONGEST_RECURRENCE = 12
 GAMMA_RATIOS = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
+HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.csch, sp.coth)
 _OPAQUE = (SampleStatistic, Indicator, sp.Integral, sp.Sum, sp.Piecewise, sp.hyper, sp.Product, sp.Derivative)
 
 
@@ -73,6 +74,8 @@ def _rewrite(expr: sp.Expr, domain: Domain) -> sp.Expr:
         not isinstance(expr, sp.binomial) or expr.args[1].is_Integer or is_positive(expr, interior(domain))
     ):
         return _rewrite(as_gammas(expr), domain)
+    if isinstance(expr, HYPERBOLIC):
+        return _rewrite(expr.rewrite(expr.func, sp.exp), domain)
     if isinstance(expr, sp.erfc):
         return 1 - sp.erf(plain(expr.args[0]))
     if isinstance(expr, sp.Ei) and is_positive(-expr.args[0], interior(domain)):

@@ -55,6 +55,8 @@ def inverse(function: sp.Expr, value: sp.Expr, span: Span) -> sp.Expr | None:
     x = span.x
     if function == x:
         return value
+    if line := linear(function, x):
+        return (value - line[0]) / line[1]
     if function.is_Add or function.is_Mul:
         constant, rest = function.as_independent(x, as_Add=function.is_Add)
         if constant != function.func.identity:

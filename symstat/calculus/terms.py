@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from symstat.calculus.canonical import cancelled, plain
+from symstat.calculus.canonical import HYPERBOLIC, cancelled, plain
 from symstat.calculus.logs import log_of, positive_factors
 from symstat.calculus.rational import ONE, base_and_exponent, power
 from symstat.calculus.signs import interior, weak_sign
@@ -15,7 +15,6 @@ from symstat.core.statistics import SampleStatistic
 
 ZERO = sp.S.Zero
 _HIGHEST_POWER = 60  # of a sum that is multiplied out
-_HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.csch, sp.coth)
 
 
 @lru_cache(maxsize=65536)
@@ -183,9 +182,7 @@ def _whole_power(factor: sp.Expr, span: Span) -> Term:
 
 
 def _spelt(base: sp.Expr, span: Span) -> sp.Expr:
-    if base.has(*_HYPERBOLIC):
-        base = base.rewrite(list(_HYPERBOLIC), sp.exp)
-    if base.is_Add:
+    if base.is_Add or isinstance(base, HYPERBOLIC):
         return cancelled(base, span.domain)
     if isinstance(base, sp.log):
         return log_of(cancelled(base.args[0], span.domain), span.domain)

@@ -154,14 +154,14 @@ class _Writer:
             if also_by_symbols and not special and max(poly.degrees()) < len(poly) - 1
             else []
         )
-        for indices in [special, *[apart] * (apart != special), *singles]:
+        powers = [i for i in special if self.form.keys[i][1] is not ONE]
+        for indices in dict.fromkeys(map(tuple, [special, apart, powers, *singles])):
             groups = coefficients(poly, indices)
             if 1 < len(groups) <= _MOST_GROUPS:
                 gens = [poly.ring.gens[i] for i in indices]
                 yield [
-                    product_of(part).factored()
-                    * Product(factors={g: k for g, k in zip(gens, powers, strict=True) if k})
-                    for powers, part in groups.items()
+                    product_of(part).factored() * Product(factors={g: k for g, k in zip(gens, times, strict=True) if k})
+                    for times, part in groups.items()
                 ]
 
     def _sum(self, poly: PolyElement) -> sp.Expr:
