@@ -32,7 +32,7 @@ def _minus(written: Written, pen: Pen) -> Written:
 
 
 def _decimal(number: sp.Float | float) -> str:
-    fits = not number or 1e-300 < number < 1e300
+    fits = not number or 1e-300 < float(number) < 1e300
     return f"{abs(float(number)):.{DIGITS}g}" if fits else str(sp.Float(number, DIGITS))
 
 

@@ -319,7 +319,7 @@ def lay_out(product: sp.Expr, board: Board, in_sum: bool = False) -> Fraction:
     bottom = _gather_roots(fraction, bottom)
     for side, number in ((fraction.above, top), (fraction.below, bottom)):
         side.sort(key=lambda f: _factor_rank(f) if f.is_commutative else (12,))
-        side[:0] = [sp.S(number)] * (number != 1)
+        side[:0] = [sp.S(number)] * bool(number - 1)
     if fraction.below:
         fraction.after = [f for f in fraction.above if _stands_after(f, fraction)]
         fraction.above = [f for f in fraction.above if f not in fraction.after]
