@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
@@ -14,6 +13,7 @@ import pandas as pd
 import statsmodels.formula.api as smf
 
 import symstat as ss
+from timing import best_time
 
 NIST = Path(__file__).resolve().parents[2] / "shared" / "data" / "nist"
 Fit = Callable[[str, pd.DataFrame], tuple[list[float], list[float]]]
@@ -37,15 +37,6 @@ def sample(rows: int, columns: int, levels: int = 0) -> pd.DataFrame:
     return data.assign(g=rng.integers(levels, size=rows)) if levels else data
 
 
-def best_time(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def peak_megabytes(work: Callable[[], object]) -> float:
     tracemalloc.start()
     work()
@@ -65,13 +56,14 @@ def digits(fit: Fit, name: str, certified: dict) -> float:
 def main() -> None:
     ten = "y ~ " + " + ".join(f"x{j}" for j in range(10))
     big = sample(1_000_000, 10)
-    years = sample(200_000, 1).assign(t=lambda data: (2000 + 10 * data.x0).round())
+    years = sample(200_000, 1).assign(t=lambda data: (2000 + 10 * data.x0).round(), u=lambda data: 2000 + 10 * data.x0)
     cases = [
         ("100 x 3", "y ~ x0 + x1 + x2", sample(100, 3), 20),
         ("10,000 x 10", ten, sample(10_000, 10), 5),
         ("1,000,000 x 10", ten, big, 3),
         ("20,000 rows, 500 levels", "y ~ x0 + C(g)", sample(20_000, 1, 500), 2),
-        ("200,000 rows, cubic in years", "y ~ t + I(t^2) + I(t^3)", years, 2),
+        ("200,000 rows, cubic in years", "y ~ t + I(t^2) + I(t^3)", years, 3),
+        ("the same, in unrounded years", "y ~ u + I(u^2) + I(u^3)", years, 3),
     ]
     print(f"{'Least squares':30}{'symstat':>12}{'statsmodels':>14}{'ratio':>8}")
     for label, formula, data, repeats in cases:

@@ -17,7 +17,7 @@ def ols_command(
     test: Annotated[list[str] | None, typer.Option(help='The F test of equations: "x1 = x2, x3 = 0".')] = None,
     anova: Annotated[bool, typer.Option("--anova", help="Add the analysis of variance table.")] = False,
     predict: Annotated[str | None, typer.Option(help="A file of new rows at which to predict.")] = None,
-    weights: Annotated[str | None, typer.Option(help="The column of weights, which are inverse variances.")] = None,
+    weights: Annotated[str | None, typer.Option(help="Inverse variances: a column, or arithmetic such as 1/x.")] = None,
     level: Annotated[float, typer.Option(help="The level of the intervals.")] = 0.95,
     exact: Annotated[bool, typer.Option("--exact", help="Work in fractions, and show the working.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Save residual plots to this .png, .pdf or .svg file.")] = None,

@@ -9,7 +9,6 @@ import numpy as np
 
 from symstat.core.notation import Table
 from symstat.core.step import Step, say
-from symstat.linear.formula import term_label
 from symstat.linear.inference import FTest
 from symstat.linear.solution import Solution
 from symstat.linear.solve import solve
@@ -64,7 +63,10 @@ def analyse(solution: Solution) -> Anova:
     df = len(design.rows) - solution.rank
     tests = {}
     for term, (rank, squares) in zip(design.formula.terms, _sequence(solution), strict=True):
-        tests[term_label(term)] = FTest(f"{term_label(term)} adds nothing", squares, rank, rss, df)
+        label = design.formula.term_label(term)
+        # A column may have the name of the table's last row.
+        label = f"`{label}`" if label == "Residuals" else label
+        tests[label] = FTest(f"{label} adds nothing", squares, rank, rss, df)
     return Anova(tests, rss, df, solution.arithmetic.number is Fraction)
 
 

@@ -73,6 +73,17 @@ class SymbolicColumns:
             variable, lambda name: None if name == "pi" else self.symbols.setdefault(name, kind(name, real=True))
         )
 
+    def read_weight(self, text: str) -> sp.Expr:
+        """A name, or arithmetic on the covariates and new names, such as 1/x."""
+        weight = expression_of(
+            Variable(text, text, text), lambda name: self.symbols.get(name, Covariate(name, positive=True))
+        )
+        if not all(isinstance(symbol, Covariate) for symbol in weight.free_symbols):
+            raise SymstatError("the weights must be known before the response is, so they cannot depend on it")
+        if weight.is_positive is False:
+            raise SymstatError("weights are inverse variances, so they must be positive")
+        return weight
+
     def column(self, value: sp.Expr, levels: Mapping[Variable, str]) -> Column:
         pattern = tuple(int(levels.items() <= cell.items()) for cell in self.cells)
         return Column(value, sp.Mul(*(self.indicators[pair] for pair in levels.items())), pattern)

@@ -1,13 +1,15 @@
 """A formula meets its data. The design matrix is kept by term, so that a factor costs one number a row."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from numbers import Rational
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sympy as sp
 
 from symstat.core.errors import DataError, SymstatError
@@ -61,6 +63,9 @@ class Block:
     width: int = 1
     column: np.ndarray | None = None
 
+    def take(self, rows: slice) -> "Block":
+        return self if self.column is None else replace(self, column=self.column[rows])
+
 
 @dataclass(frozen=True)
 class Design:
@@ -70,7 +75,7 @@ class Design:
     covariates: Mapping[Variable, sp.Expr]
     response: sp.Expr
     offset: sp.Expr
-    weight: sp.Symbol | None
+    weight: sp.Expr | None
 
     @cached_property
     def terms(self) -> tuple[CodedTerm, ...]:
@@ -143,13 +148,13 @@ class Design:
         """The model of the first few terms, on the same rows."""
         return replace(self, formula=replace(self.formula, terms=self.formula.terms[:count]))
 
-    def weights_from(self, weights: Any) -> np.ndarray:
-        """Positive weights for these rows, from a column's name, one number or a list."""
-        table = self.rows.table
-        values = _weights(table, [weights] * len(table) if isinstance(weights, int | float) else weights)
-        if not (values > 0).all():
-            raise DataError(f"{table.where(int(np.argmin(values > 0)))}: the weight of a new row must be positive")
-        return values.astype(float)
+    def positive_weights(self, weights: Any) -> tuple[sp.Expr, Rows]:
+        """Weights that the design was not built with, and its rows with the columns that they need."""
+        table, positions = self.rows.table, self.rows.positions
+        weight, rows = _weights(table, [weights] * len(table) if isinstance(weights, Real) else weights)
+        if not (positive := rows.floats(weight)[positions] > 0).all():
+            raise DataError(f"{table.where(positions[np.argmin(positive)])}: the weight must be a positive number")
+        return weight, Rows(table, positions, {s: column[positions] for s, column in rows.numbers.items()}, {})
 
     def at(self, data: Any, **options: Any) -> "Design":
         """The same columns for new rows, which need no response."""
@@ -176,22 +181,19 @@ class Design:
 def build_design(text: str, data: Any, weights: Any = None, **options: Any) -> Design:
     """Rows with a missing value, or a weight of zero, are left out."""
     table = read_table(data, names_in(text) if isinstance(text, str) else (), **options)
-    weight_name = table.find(weights) if isinstance(weights, str) else None
+    weight_name = table.find(weights) if isinstance(weights, str) and weights in table else None
     formula = parse_formula(text, [name for name in table.names if name != weight_name], table.find)
     if formula.groups:
         raise SymstatError("least squares does not fit random effects: see LinearModel(formula).variance_components()")
-
-    def symbol_for(name: str) -> sp.Expr | None:
-        return None if name == "pi" and name not in table else Observed(table.find(name), real=True)
-
     factors = [v for v in formula.predictors if v.factor or (v.arithmetic is None and not table.is_numeric(v.key))]
     numeric = [v for v in (formula.response, *formula.predictors, *formula.offsets) if v not in factors]
-    values = {variable: expression_of(variable, symbol_for) for variable in numeric}
+    values = {variable: _in_columns(variable, table) for variable in numeric}
     numbers = {symbol: _numbers(table, symbol.name) for symbol in _symbols(values.values())}
-    weight = None if weights is None else sp.Dummy("weight")
-    if weight is not None:
-        numbers[weight] = _weights(table, weights)
-    rows, levels = _complete_rows(table, numbers, factors, weight)
+    weight, wanted = None, np.ones(len(table), dtype=bool)
+    if weights is not None:
+        weight, every = _weights(table, weights)
+        numbers, wanted = {**numbers, **every.numbers}, every.floats(weight) > 0
+    rows, levels = _complete_rows(table, numbers, factors, wanted)
     values = {variable: _frozen(value, rows) for variable, value in values.items()}
     rows.require_finite(((variable.label, value) for variable, value in values.items()), LARGEST)
     covariates = {variable: values[variable] for variable in formula.predictors if variable not in factors}
@@ -199,7 +201,16 @@ def build_design(text: str, data: Any, weights: Any = None, **options: Any) -> D
     design = Design(formula, rows, levels, covariates, values[formula.response], offset, weight)
     if (width := sum(design.terms[i].width for i in design.others)) > MAX_COLUMNS:
         raise DataError(f"the model has {width} columns besides its largest factor, and the limit is {MAX_COLUMNS}")
+    if len(set(design.names)) < len(design.names):
+        name = Counter(design.names).most_common(1)[0][0]
+        raise DataError(f"two coefficients would be called {name}: drop one of their terms, or rename its column")
     return design
+
+
+def _in_columns(variable: Variable, table: Columns) -> sp.Expr:
+    return expression_of(
+        variable, lambda name: None if name == "pi" and name not in table else Observed(table.find(name), real=True)
+    )
 
 
 def _surely_below(column: np.ndarray, bound: float) -> bool:
@@ -215,30 +226,50 @@ def _symbols(values: Iterable[sp.Expr]) -> list[sp.Symbol]:
 def _numbers(table: Columns, name: str) -> np.ndarray:
     """Whole numbers, fractions and single precision keep their type, which says how exact they are."""
     cells = table[name]
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+    if cells.dtype.kind in "iuf" and not isinstance(cells.dtype, np.dtype):  # a nullable type of pandas
+        stored = getattr(cells.dtype, "numpy_dtype", np.dtype(float))
+        if not cells.hasnans:
+            return cells.to_numpy(stored)
+        if stored.kind == "f":
+            return cells.to_numpy(stored, na_value=np.nan)
+        return cells.to_numpy(object, na_value=np.nan) if cells.abs().max() > 2**53 else table.numbers(name)
+    if cells.dtype.kind in "iuf":
         return np.ascontiguousarray(cells.to_numpy())
     if cells.dtype == object and all(isinstance(cell, Rational | Decimal) for cell in cells.dropna()):
         return np.where(cells.isna(), np.nan, cells.to_numpy())
     return table.numbers(name)
 
 
-def _weights(table: Columns, weights: Any) -> np.ndarray:
-    values = (
-        _numbers(table, weights) if isinstance(weights, str) else _numbers(read_table({"weights": weights}), "weights")
-    )
-    if len(values) != len(table):
-        raise DataError(f"there are {len(values)} weights for {len(table)} rows")
-    if (bad := (values.astype(float) < 0) | (values.astype(float) > LARGEST)).any():
+def _weights(table: Columns, weights: Any) -> tuple[sp.Expr, Rows]:
+    """A column, arithmetic on columns such as 1/x, or a list; and all the rows, with the columns that it needs."""
+    if isinstance(weights, str):
+        weight = _in_columns(Variable(weights, weights, None if weights in table else weights), table)
+        numbers = {symbol: _numbers(table, symbol.name) for symbol in _symbols([weight])}
+    else:
+        weight = sp.Dummy("weight")
+        numbers = {weight: _numbers(read_table({"weights": weights}), "weights")}
+        if len(numbers[weight]) != len(table):
+            raise DataError(f"there are {len(numbers[weight])} weights for {len(table)} rows")
+        if isinstance(weights, pd.Series) and isinstance(table.rows, pd.Index):
+            if not weights.index.equals(table.rows) and weights.index.isin(table.rows).all():
+                raise DataError("the weights have the data's index in another order: make them a column of the data")
+    rows = Rows(table, np.arange(len(table)), numbers, {})
+    weight = _frozen(weight, rows)
+    values = rows.floats(weight)
+    bad = ~((values >= 0) & (values <= LARGEST))
+    for symbol in numbers:
+        bad &= ~np.isnan(rows.floats(symbol))
+    if bad.any():
         i = int(np.argmax(bad))
-        raise DataError(f"{table.where(i)}: a weight cannot be {values[i]}")
-    return values
+        raise DataError(f"{table.where(i)}: a weight cannot be {values[i]:g}")
+    return weight, rows
 
 
 def _complete_rows(
-    table: Columns, numbers: dict[sp.Symbol, np.ndarray], factors: list[Variable], weight: sp.Symbol | None
+    table: Columns, numbers: dict[sp.Symbol, np.ndarray], factors: list[Variable], wanted: np.ndarray
 ) -> tuple[Rows, Levels]:
     read = {factor: table.levels(factor.key) for factor in factors}
-    complete = np.ones(len(table), dtype=bool) if weight is None else numbers[weight].astype(float) > 0
+    complete = wanted.copy()
     for column in numbers.values():
         if column.dtype == object or (column.dtype.kind == "f" and not _surely_below(column, np.inf)):
             complete &= ~np.isnan(column.astype(float))
@@ -264,9 +295,13 @@ def _complete_rows(
 
 def _frozen(value: sp.Expr, rows: Rows) -> sp.Expr:
     """Put in the value of each statistic, such as mean(x), so that a prediction uses the fit's own."""
+    if value.is_Symbol:
+        return value
     numbers = {}
     for statistic in value.atoms(SampleStatistic):
-        sample = Sample({symbol: rows.floats(symbol) for symbol in statistic.atoms(Observed)})
+        # sum(1) names no column, and still needs the number of rows.
+        columns = {symbol: rows.floats(symbol) for symbol in statistic.atoms(Observed)}
+        sample = Sample(columns or {Observed("row"): rows.positions})
         number = np.asarray(evaluate(statistic, {}, sample), dtype=float)
         if number.ndim or not np.isfinite(number):
             raise DataError(f"{statistic} is not one finite number on these data")

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from symstat.linear.design import Block, Design
-from symstat.linear.solution import Arithmetic, Solution, combine, cross_totals, orthogonalise
+from symstat.linear.solution import Arithmetic, Solution, combine, cross_totals, orthogonalise, spread_out
 
 _CHUNK = 8192
 # What is left of a column, in squares, must be this share of its size, or rounding the data would show in the fit.
 _LEAST_SHARE = 1e-10
 _LARGEST_WHOLE = 16
+# One pass over the data loses a digit of the standard errors for each power of ten in the inflation.
+ONE_PASS_INFLATION = 1e3
 
 
 def solve_in_doubles(design: Design, most_inflation: float) -> Solution | None:
-    """Cholesky on centred columns, and one refinement. `most_inflation` bounds each variance inflation factor."""
+    """Cholesky on centred columns, refined from the data. `most_inflation` bounds each variance inflation factor."""
     with np.errstate(all="ignore"):
         columns = _Centred(design)
         gram, sizes, scales = columns.gram()
@@ -31,11 +33,16 @@ def solve_in_doubles(design: Design, most_inflation: float) -> Solution | None:
         null = [columns.null_vector(result.rows[j, :-1]) for j in sorted(set(range(last)) - set(kept))]
         if any(vector is None for vector in null):
             return None
-        basis, squares, slopes = result.rows[kept, :-1], result.squares[kept], -result.rows[-1, :-1]
-        gradient, rss = columns.misfit(slopes)
+        rows, squares = result.rows[[*kept, last]], result.squares[kept]
+        if (result.inverse_diagonal() * scales > ONE_PASS_INFLATION).any():
+            again = orthogonalise(columns.gram_of(rows), lambda *_: True)
+            rows, squares, rss = again.rows @ rows, again.squares[:-1], again.squares[-1]
+        else:
+            gradient, rss = columns.misfit(rows[-1])
+            rows[-1] -= (rows[:-1] @ gradient / squares) @ rows[:-1]
         if not rss > _LEAST_SHARE * sizes[-1]:
             return None
-        slopes = slopes + (basis @ gradient / squares) @ basis
+    basis, slopes = rows[:-1, :-1], -rows[-1, :-1]
     gains = (basis @ gram[-1, :-1]) ** 2 / squares
     solution = Solution(design, Arithmetic(), columns.counts, columns.centres, basis, squares, kept, slopes, gains, rss)
     return replace(solution, null=np.array(null)) if null else solution
@@ -104,12 +111,24 @@ class _Centred:
         gram[np.ix_(sparse, sparse)] -= (self.centres[:, sparse].T * self.counts) @ self.centres[:, sparse]
         return gram, gram.diagonal() + self.counts @ self.centres**2, scales
 
+    def gram_of(self, basis: np.ndarray) -> np.ndarray:
+        """Products of these combinations of the columns. They are nearly orthogonal, so nothing cancels."""
+        gram, step = np.zeros((len(basis), len(basis))), _CHUNK // 8
+        for start in range(0, len(self.design.rows), step):
+            rows = slice(start, start + step)
+            pairs = zip(self.blocks, self.values, strict=True)
+            columns = np.hstack([spread_out(block.take(rows), values[rows]) for block, values in pairs])
+            rotated = (columns - self.centre(self.centres, rows)) @ basis.T
+            if self.weights is not None:
+                rotated *= np.sqrt(self.weights[rows, None])
+            gram += rotated.T @ rotated
+        return gram
+
     def span(self, i: int) -> slice:
         return slice(self.starts[i], self.starts[i + 1])
 
-    def misfit(self, slopes: np.ndarray) -> tuple[np.ndarray, float]:
-        """X'We and e'We, from the data themselves."""
-        signed = np.append(-slopes, 1.0)
+    def misfit(self, signed: np.ndarray) -> tuple[np.ndarray, float]:
+        """X'We and e'We, from the data themselves, where e is this combination of the columns and y."""
         gradient, dense = np.zeros(len(signed)), self.starts[self.dense]
         sparse = np.setdiff1d(np.arange(len(signed)), dense)
         residuals = np.zeros(len(self.design.rows))
@@ -121,10 +140,9 @@ class _Centred:
             gradient[dense] += chunk @ (residuals[rows] * (1.0 if self.weights is None else self.weights[rows]))
         weighted = self.weighted(residuals)
         for i in self.sparse:
-            gradient[self.span(i)] = cross_totals(self.blocks[i], Block(1), self.values[i] * weighted, np.bincount)[
-                :, 0
-            ]
-        return gradient[:-1], float(weighted @ residuals)
+            totals = cross_totals(self.blocks[i], Block(1), self.values[i] * weighted, np.bincount)
+            gradient[self.span(i)] = totals[:, 0]
+        return gradient, float(weighted @ residuals)
 
     def null_vector(self, combination: np.ndarray) -> np.ndarray | None:
         """The dependence, if it has small whole coefficients and holds in every row: an empty cell, a nested factor."""

@@ -87,6 +87,13 @@ def inverse(matrix: sp.Matrix) -> sp.Matrix:
     return factored(_in_field(matrix).inv().to_Matrix()) if matrix.rows else matrix
 
 
+def solved(matrix: sp.Matrix, right: sp.Matrix) -> sp.Matrix:
+    """The inverse times `right`, over one denominator. Nothing is cancelled or factored, which is what takes long."""
+    _, both = _in_field(matrix.row_join(right)).clear_denoms_rowwise(convert=True)
+    numerators, denominator = both[:, : matrix.cols].solve_den(both[:, matrix.cols :])
+    return sp.ImmutableMatrix(numerators.to_Matrix() / both.domain.to_sympy(denominator))
+
+
 def determinant(matrix: sp.Matrix) -> sp.Expr:
     field = _in_field(matrix)
     return neat(field.domain.to_sympy(field.det()))

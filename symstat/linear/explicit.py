@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
-from symstat.core.step import Step
+from symstat.core.step import Step, say
 from symstat.linear.arithmetic import read_entry, read_matrix, read_vector
 from symstat.linear.board import eq, write
 from symstat.linear.elimination import (
@@ -187,8 +187,8 @@ class Explicit(Layout):
             raise SymstatError("these values lie outside those for which the design is declared")
         return self.with_entries(design, None if response is None else response.xreplace(fixed))
 
-    def column(self, name: str) -> Any:
-        raise SymstatError(f"a design matrix has no column called {name!r}: give a value for each row")
+    def weights_from(self, text: str) -> Any:
+        raise SymstatError(f"a design matrix has no column called {text!r}: give a value for each row")
 
     def introduce(self) -> Iterator[Step]:
         shown = [eq("X", self.matrices[0]), eq("β", sp.ImmutableMatrix(self.betas))] if self.size <= MOST_SHOWN else []
@@ -201,3 +201,5 @@ class Explicit(Layout):
             n=eq("n", self.size),
             p=eq("p", self.width),
         )
+        if self.conditions:
+            yield say("Suppose that {c}, so that the rank is as great as it can be.", c=self.conditions)

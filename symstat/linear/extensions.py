@@ -8,11 +8,11 @@ import sympy as sp
 
 from symstat.core.errors import SymstatError
 from symstat.core.step import Step, say
-from symstat.core.symbols import Squared
+from symstat.core.symbols import Covariate, Squared
 from symstat.linear.arithmetic import read_entry, read_matrix, read_vector
 from symstat.linear.board import eq, write
 from symstat.linear.definite import positive_definite_when
-from symstat.linear.elimination import factored, inverse
+from symstat.linear.elimination import factored, inverse, solved
 from symstat.linear.estimates import MOST_WRITTEN, as_written, by_coefficient, solve_sums, stated, written_out
 from symstat.linear.explicit import Explicit
 from symstat.linear.general import BETA, WIDTH, General, X, Y
@@ -21,6 +21,8 @@ from symstat.linear.result import Claim, result
 from symstat.linear.sums import Sums
 
 _MOST_CORRELATED = 60
+# With more coefficients than this, a posterior in symbols is too long to read once it is solved.
+_MOST_SOLVED = 2
 
 
 def _whitened_check(solution: Any, whiten: Any) -> Any:
@@ -73,6 +75,8 @@ def wls(layout: Layout, weights: Any = "w") -> Claim:
             "Multiply observation $i$ by $√⟨wᵢ⟩$. The errors then share the variance $σ²$, and the sum of squares is",
             "(y − Xβ)′W(y − Xβ)",
         )
+        if isinstance(own, Sums) and own.weight != Covariate("w", positive=True):
+            yield say("Here each observation has the weight {w}, which must be positive.", w=own.weight)
         yield from _conclude(own, "W")
 
     own: Layout = layout
@@ -85,7 +89,7 @@ def wls(layout: Layout, weights: Any = "w") -> Claim:
         return Claim(
             {BETA: _general(matrix)}, argument, check=_whitened_check(_general(matrix), _by_covariance(matrix.I))
         )
-    given = layout.column(weights) if isinstance(weights, str) else weights
+    given = layout.weights_from(weights) if isinstance(weights, str) else weights
     vector = read_vector(given, layout.size, "the list of weights", dict(layout.symbols))
     if any(weight.is_positive is False for weight in vector):
         raise SymstatError("weights are inverse variances, so they must be positive")
@@ -153,12 +157,16 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: 
     if isinstance(layout, Explicit):
         own: Layout = layout
         centre, prior, conditions = _read_prior(layout, mean, covariance)
-        spread = inverse(layout.gram / variance + inverse(prior))
+        prior_precision = inverse(prior)
+        precision, pull = layout.gram / variance + prior_precision, layout.moment / variance + prior_precision * centre
+        both = solved(precision, pull.row_join(sp.eye(layout.width)))
+        readable = layout.width <= _MOST_SOLVED or not precision.free_symbols
+        both = factored(both) if readable else both
+        location, spread = both[:, :1], both[:, 1:]
     else:
         own, centre, prior = General(), sp.MatrixSymbol("m_0", WIDTH, 1), sp.MatrixSymbol("V_0", WIDTH, WIDTH)
         spread = sp.Inverse(own.gram / variance + prior.I)
-    inverted = inverse(prior) if own.concrete else prior.I
-    location = own.tidy(spread * (own.moment / variance + inverted * centre))
+        location = spread * (own.moment / variance + prior.I * centre)
 
     def argument() -> Iterator[Step]:
         yield write(
@@ -180,13 +188,9 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: 
         )
         if own.concrete:
             slots: dict[str, Any] = {"m": eq("m₀′", centre.T), "v": eq("V₀", prior), "s": eq(SIGMA2, variance)}
-            yield say(
-                f"With {'{s}, ' * (sigma2 is not None)}{{m}} and {{v}},",
-                eq("m₁", location),
-                eq("V₁", spread),
-                result=True,
-                **slots,
-            )
+            shown = (("m₁", location), ("V₁", spread)) if readable else (("V₁⁻¹", precision), ("V₁⁻¹m₁", pull))
+            sentence = f"With {'{s}, ' * (sigma2 is not None)}{{m}} and {{v}},"
+            yield say(sentence, *(eq(*sides) for sides in shown), result=True, **slots)
         elif layout.full_rank:
             yield write("As the prior flattens, $V₀⁻¹$ vanishes and $m₁$ becomes the least-squares estimate.")
 

@@ -14,6 +14,8 @@ _QUOTED = r"""(?:"([^"]*)"|'([^']*)'|([\w.-]+))"""
 _FACTOR = re.compile(
     rf"({NAME})\s*(?:,\s*(?:ref(?:erence)?\s*=\s*{_QUOTED}|Treatment\(\s*(?:reference\s*=\s*)?{_QUOTED}\s*\)))?"
 )
+# np.log is log, and pmax is max.
+_RESPELLED = re.compile(r"\b(?:np\.|numpy\.|p(?=(?:max|min)\())")
 _POLYNOMIAL = re.compile(rf"({NAME})\s*,\s*(?:degree\s*=\s*)?([1-9]\d?)\s*,\s*raw\s*=\s*(?:TRUE|True|T)")
 
 
@@ -46,9 +48,10 @@ class Formula:
     def predictors(self) -> tuple[Variable, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 
-
-def term_label(term: Term) -> str:
-    return ":".join(variable.label for variable in term)
+    def term_label(self, term: Term) -> str:
+        """In y ~ x + C(x), the test of lack of fit, the factor keeps its C()."""
+        plain = {variable.label for variable in self.predictors if not variable.factor}
+        return ":".join(f"C({v.label})" if v.factor and v.label in plain else v.label for v in term)
 
 
 def names_in(text: str) -> list[str]:
@@ -233,6 +236,11 @@ class _Parser:
         if name == "offset":
             self.offsets.append(_computed(label, inside))
             return []
+        if name == "scale" and re.fullmatch(NAME, inside):
+            deviation = f"({inside} - mean({inside}))"
+            return [_computed(label, f"{deviation} / sqrt(sum({deviation}^2) / (sum({inside}^0) - 1))")]
+        if re.search("[\"']", re.sub("`[^`]*`", "", inside)):
+            self.fail('arithmetic is on numbers. To compare levels, write C(group, ref="a")', start)
         is_bracket = name == "I" and not re.search("[<>=≤≥]", re.sub(r"`[^`]*`|\(.*\)", "", inside))
         return [_computed(label, inside if is_bracket else label)]
 
@@ -248,4 +256,4 @@ class _Parser:
 
 
 def _computed(label: str, arithmetic: str) -> Variable:
-    return Variable(re.sub(r"\s", "", label).replace("**", "^"), label, re.sub(r"\b(np|numpy)\.", "", arithmetic))
+    return Variable(re.sub(r"\s", "", label).replace("**", "^"), label, _RESPELLED.sub("", arithmetic))

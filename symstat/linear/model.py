@@ -146,7 +146,7 @@ class LinearModel:
         return self._derive(contrasts.prediction_interval, new=new, level=level)
 
     def wls(self, weights: Any = "w") -> Derivation:
-        """`weights` are a column's name, or a value for each row."""
+        """`weights` are a column's name, arithmetic such as "1/x", or a value for each row."""
         return self._derive(extensions.wls, weights=weights)
 
     def gls(self, V: Any = None) -> Derivation:
@@ -176,7 +176,8 @@ class LinearModel:
             section = getattr(self, name)()
             steps = [step for step in section.steps if step not in seen] or section.steps
             conditions = tuple(c for c in section.conditions if c not in seen)
-            seen += [*steps, *conditions]
+            # The statement supposes the design's own conditions once for all.
+            seen += [*steps, *conditions, *(self.layout.conditions if name == "statement" else ())]
             sections.append(replace(section, argument=steps, conditions=conditions))
         return sections
 

@@ -22,6 +22,8 @@ from symstat.linear.solution import Solution
 from symstat.linear.solve import solve
 from symstat.results.shown import Shown
 
+_REPORTED = "n dropped rank df rss residual_sd r2 adjusted_r2 f f_p coef se t p"
+
 
 def ols(
     formula: str,
@@ -34,7 +36,8 @@ def ols(
 ) -> "Regression":
     """Fit an R formula to a file, a DataFrame or a dict of columns.
 
-    `weights` are inverse variances: a column's name, or a value for each row. `exact` works in fractions.
+    `weights` are inverse variances: a column's name, arithmetic such as "1/x", or a value for each row.
+    `exact` works in fractions.
     """
     return Regression(solve(build_design(formula, data, weights, decimal=decimal, sheet=sheet), exact))
 
@@ -56,13 +59,7 @@ class Regression(Shown):
         self._values, self._errors = [self._number(value) for value in values], self._standard_errors(factors)
         self._seen: Any = ~solution.null.any(axis=0) if len(solution.null) else np.ones(len(values), dtype=bool)
         self.coef, self.se = self._by_name(self._values), self._by_name(self._errors.tolist())
-        self.residual_sd = float(self._standard_errors(solution.arithmetic.array([1]))[0])
-        model = explained(solution)
-        total = model + Fraction(solution.rss)
         self.model_df = self.rank - self.design.formula.intercept
-        self.r2 = self._number(model / total) if total else math.nan
-        self.adjusted_r2 = 1 - ratio((1 - self.r2) * (self.df + self.model_df), self.df) if self.df else math.nan
-        self._overall = FTest("every term is zero", model, self.model_df, Fraction(solution.rss), self.df)
 
     def _number(self, value: Any) -> Any:
         return Fraction(value) if self.exact else float(value) + 0.0
@@ -75,6 +72,25 @@ class Regression(Shown):
 
     def _by_name(self, values: list[Any]) -> dict[str, Any]:
         return {name: v if seen else math.nan for name, v, seen in zip(self.names, values, self._seen, strict=True)}
+
+    @cached_property
+    def residual_sd(self) -> float:
+        return float(self._standard_errors(self.solution.arithmetic.array([1]))[0])
+
+    @cached_property
+    def _overall(self) -> FTest:
+        return FTest(
+            "every term is zero", explained(self.solution), self.model_df, Fraction(self.solution.rss), self.df
+        )
+
+    @property
+    def r2(self) -> Any:
+        total = self._overall.extra + self._overall.rss
+        return self._number(self._overall.extra / total) if total else math.nan
+
+    @property
+    def adjusted_r2(self) -> float:
+        return 1 - ratio((1 - self.r2) * (self.df + self.model_df), self.df) if self.df else math.nan
 
     @cached_property
     def t(self) -> dict[str, float]:
@@ -153,12 +169,12 @@ class Regression(Shown):
         """Sums of squares, each term after those before it."""
         return analyse(self.solution)
 
-    def predict(self, data: Any, level: float = 0.95, *, weights: Any = None, **options: Any) -> Prediction:
-        """The mean response at new rows, with confidence and prediction intervals.
+    def predict(self, data: Any = None, level: float = 0.95, *, weights: Any = None, **options: Any) -> Prediction:
+        """The mean response at new rows, or at those of the fit, with confidence and prediction intervals.
 
         After a weighted fit, a prediction interval needs the `weights` of the new rows.
         """
-        new = self.design.at(data, **options)
+        new = self.design if data is None else self.design.at(data, **options)
         functions, seen = self.solution.means_at(new)
         if not seen.all():
             place = new.rows.table.where(int(np.argmin(seen)))
@@ -166,7 +182,8 @@ class Regression(Shown):
         values, factors = self.solution.estimate(functions)
         scatter = np.full(len(values), self.residual_sd if self.design.weight is None else np.nan)
         if weights is not None:
-            scatter = self.residual_sd / np.sqrt(new.weights_from(weights))
+            weight, rows = new.positive_weights(weights)
+            scatter = self.residual_sd / np.sqrt(rows.floats(weight))
         return Prediction(values.astype(float), self._standard_errors(factors), scatter, self.df, level)
 
     @cached_property
@@ -185,23 +202,7 @@ class Regression(Shown):
         return plot(self, path, kind)
 
     def to_dict(self) -> dict[str, Any]:
-        scalars = [
-            "n",
-            "dropped",
-            "rank",
-            "df",
-            "rss",
-            "residual_sd",
-            "r2",
-            "adjusted_r2",
-            "f",
-            "f_p",
-            "coef",
-            "se",
-            "t",
-            "p",
-        ]
-        found = {"formula": self.design.formula.text} | {name: getattr(self, name) for name in scalars}
+        found = {"formula": self.design.formula.text} | {name: getattr(self, name) for name in _REPORTED.split()}
         if len(self.solution.null):
             found["estimable"] = [function.to_dict() for function in self.estimable.values()]
         return found

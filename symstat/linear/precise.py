@@ -7,9 +7,11 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
+from symstat.linear import digits
 from symstat.linear.design import Block, Design
-from symstat.linear.integers import ExactColumns, exact_products, exact_totals
+from symstat.linear.exact import ExactColumns
 from symstat.linear.solution import Arithmetic, Orthogonal, Solution, cross_totals, orthogonalise
 
 _FIRST_DIGITS = 76
@@ -40,38 +42,41 @@ def solve_precisely(design: Design, fractions: bool = False) -> Solution:
         arithmetic = replace(arithmetic, digits=2 * arithmetic.digits)
 
 
-def _sums(design: Design, columns: ExactColumns) -> _Sums:
-    blocks = [*design.blocks, design.outcome]
-    scaled = [columns[block.value] for block in blocks]
-    plain = [column.numerators for column in scaled]
-    weight = columns[design.weight] if design.weight is not None else None
-    weighted = plain if weight is None else [(column * weight).numerators for column in scaled]
-    weights = np.ones(len(design.rows), dtype=np.int64) if weight is None else weight.numerators
-    widths = [block.width for block in blocks]
-    starts = np.cumsum([0, *widths])
+def _products(design: Design, columns: ExactColumns) -> tuple[np.ndarray, np.ndarray]:
+    """The numerators of X'WX for the columns 1, the blocks and y; and of their totals in each group."""
+    blocks = [Block(sp.S.One), *design.blocks, design.outcome]
+    plain = weighted = [columns[block.value].digits for block in blocks]
+    if design.weight is not None:
+        weighted = [digits.multiply(column, columns[design.weight].digits) for column in plain]
+    starts = np.cumsum([0, *(block.width for block in blocks)])
     dense = [i for i, block in enumerate(blocks) if block.column is None]
     left = [weighted[i] for i in dense]
+    right = left if weighted is plain else [plain[i] for i in dense]
     gram = np.zeros((starts[-1], starts[-1]), dtype=object)
-    gram[np.ix_(starts[dense], starts[dense])] = exact_products(
-        left, left if weight is None else [plain[i] for i in dense]
-    )
+    gram[np.ix_(starts[dense], starts[dense])] = digits.sums_of_products(left, right)
     for i, a in enumerate(blocks):
         for j, b in enumerate(blocks if a.column is not None else ()):
-            part = cross_totals(a, b, weighted[j] if a.value == 1 else scaled[i].integers * weighted[j], exact_totals)
+            products = weighted[j] if a.value == 1 else digits.multiply(plain[i], weighted[j])
+            part = cross_totals(a, b, products, digits.totals)
             here, there = slice(*starts[i : i + 2]), slice(*starts[j : j + 2])
             gram[here, there], gram[there, here] = part, part.T
-    groups = design.groups
-    totals = np.zeros((0, starts[-1] + 1), dtype=object)
-    if groups.width:
-        pairs = zip([Block(1), *blocks], [weights, *weighted], strict=True)
-        totals = np.hstack([cross_totals(groups, block, values, exact_totals) for block, values in pairs])
+    if design.groups.column is None:
+        return gram, gram[: design.groups.width]
+    pairs = zip(blocks, weighted, strict=True)
+    return gram, np.hstack([cross_totals(design.groups, block, values, digits.totals) for block, values in pairs])
+
+
+def _sums(design: Design, columns: ExactColumns) -> _Sums:
+    gram, totals = _products(design, columns)
+    blocks = [*design.blocks, design.outcome]
+    scaled, widths = [columns[block.value] for block in blocks], [block.width for block in blocks]
     # The rounding of x cannot make x and x² look dependent, as they share it.
     uses = Counter(symbol for value in {block.value for block in design.blocks} for symbol in value.free_symbols)
     shared = [b.value.is_polynomial() and any(uses[s] > 1 for s in b.value.free_symbols) for b in blocks]
     noise = [0.0 if is_shared else column.noise for is_shared, column in zip(shared, scaled, strict=True)]
     denominators = np.repeat(np.array([column.denominator for column in scaled], dtype=object), widths)
-    weight_denominator = 1 if weight is None else weight.denominator
-    return _Sums(totals[:, 0], totals[:, 1:], gram, denominators, weight_denominator, np.repeat(noise, widths))
+    weight_denominator = 1 if design.weight is None else columns[design.weight].denominator
+    return _Sums(totals[:, 0], totals[:, 1:], gram[1:, 1:], denominators, weight_denominator, np.repeat(noise, widths))
 
 
 def _solve(design: Design, sums: _Sums, arithmetic: Arithmetic) -> Solution | None:

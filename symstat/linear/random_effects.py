@@ -12,6 +12,7 @@ from symstat.core.errors import DataError, SymstatError
 from symstat.core.notation import Table, hat
 from symstat.core.step import Step, say
 from symstat.core.symbols import Squared
+from symstat.linear import digits
 from symstat.linear.board import eq, typed, write
 from symstat.linear.formula import Formula
 from symstat.linear.layout import SIGMA2, SIZE, Trial
@@ -85,14 +86,14 @@ class RandomGroups:
 
 
 def _mean_squares(design: Any) -> tuple[sp.Expr, sp.Expr]:
-    from symstat.linear.integers import ExactColumns, exact_totals
+    from symstat.linear.exact import ExactColumns
 
     response, groups = ExactColumns(design.rows)[design.response], design.groups
     count, scale = len(design.rows), response.denominator**2
-    totals = exact_totals(groups.column, response.integers, groups.width)
+    totals, numerators = digits.totals(groups.column, response.digits, groups.width), response.numerators
     fitted = sp.Rational((totals @ totals) * groups.width, count * scale)
     among = (fitted - sp.Rational(totals.sum() ** 2, count * scale)) / (groups.width - 1)
-    return among, (sp.Rational(response.integers @ response.integers, scale) - fitted) / (count - groups.width)
+    return among, (sp.Rational(numerators @ numerators, scale) - fitted) / (count - groups.width)
 
 
 def _expectations(size: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from symstat.linear.design import Block, Design
-from symstat.linear.integers import ExactColumns
+from symstat.linear.exact import ExactColumns
 
 
 @dataclass(frozen=True)
@@ -201,5 +201,5 @@ def cross_totals(a: Block, b: Block, products: np.ndarray, add_up: Callable[...,
     """A'B for two blocks, from the product of their values in each row. `add_up` totals values by cell."""
     # Cell 0 of a factor collects the rows of its reference level, and is thrown away.
     row, column = (1 if block.column is None else block.column + 1 for block in (a, b))
-    cell = np.broadcast_to(row * (b.width + 1) + column, len(products))
+    cell = np.broadcast_to(row * (b.width + 1) + column, products.shape[-1])
     return add_up(cell, products, (a.width + 1) * (b.width + 1)).reshape(a.width + 1, b.width + 1)[1:, 1:]

@@ -2,13 +2,14 @@
 
 from symstat.core.errors import DataError
 from symstat.linear.design import Design
-from symstat.linear.doubles import solve_in_doubles
+from symstat.linear.doubles import ONE_PASS_INFLATION, solve_in_doubles
 from symstat.linear.precise import solve_precisely
 from symstat.linear.solution import Solution
 
 MAX_EXACT_ROWS, MAX_EXACT_COLUMNS = 1_000, 25
 # Operations on long decimals: the first is about a second's work, and the second about a minute's.
 _CHEAP, _MOST = 4_000_000, 200_000_000
+_TWO_PASS_INFLATION = 1e7
 
 
 def solve(design: Design, exact: bool = False) -> Solution:
@@ -20,8 +21,7 @@ def solve(design: Design, exact: bool = False) -> Solution:
     work = width**2 * (width + design.groups.width)
     # On a few rows, every digit costs next to nothing.
     if size * width > 2_000 or work > 5_000:
-        # Doubles lose a digit of the standard errors for each power of ten in the inflation.
-        solution = solve_in_doubles(design, most_inflation=1e3 if work < _CHEAP else 1e7)
+        solution = solve_in_doubles(design, most_inflation=ONE_PASS_INFLATION if work < _CHEAP else _TWO_PASS_INFLATION)
         if solution is not None:
             return solution
     if work > _MOST:

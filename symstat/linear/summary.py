@@ -69,17 +69,17 @@ def summarise(fit: "Regression") -> Iterator[Step]:
 
 def _rows_used(fit: "Regression") -> Iterator[Step]:
     weighted = fit.design.weight is not None
-    sentence = f"The {'weighted ' * weighted}fit uses {{n}} row{'s' * (fit.n > 1)}."
+    sentence = f"The {'weighted ' * weighted}fit of {{y}} uses {{n}} row{'s' * (fit.n > 1)}."
     if fit.dropped:
         sentence += f" {{k}} more {'were' if fit.dropped > 1 else 'was'} dropped for a missing value"
         sentence += " or a weight of zero." if weighted else "."
-    yield say(sentence, n=str(fit.n), k=str(fit.dropped))
+    yield say(sentence, y=fit.design.formula.response.label, n=str(fit.n), k=str(fit.dropped))
 
 
 def _row(name: str, estimate: Any, error: float, df: int) -> tuple[Any, ...]:
     if math.isnan(estimate):
         return (name, "not estimable", "", "", "")
-    t = ratio(estimate, error)
+    t = ratio(estimate, error) if error else math.nan
     return (name, cell(estimate), cell(error), cell(t, 4), p_cell(float(t_tail(t, df))))
 
 

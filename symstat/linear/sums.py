@@ -18,7 +18,6 @@ from symstat.core.errors import SymstatError
 from symstat.core.notation import Accent, Notation, Table, hat
 from symstat.core.statistics import SampleMean, SampleSum
 from symstat.core.step import Step, say
-from symstat.core.symbols import Covariate
 from symstat.linear.board import eq, in_order, typed, write
 from symstat.linear.columns import Column, SymbolicColumns
 from symstat.linear.formula import Formula
@@ -35,8 +34,8 @@ class Sums(Layout):
 
     def __init__(self, formula: Formula, declared: Mapping[str, Any], weight: str | None = None) -> None:
         self.formula, self.declared = formula, declared
-        self.weight = sp.S.One if weight is None else Covariate(weight, positive=True)
         self.source = source = SymbolicColumns(formula, declared)
+        self.weight = sp.S.One if weight is None else source.read_weight(weight)
         self.columns, self.levels, self.response = source.columns, source.levels, source.response
         self.names = tuple(name for term in source.terms for name in term.names())
         self.first = int(not formula.intercept)
@@ -82,6 +81,8 @@ class Sums(Layout):
 
     def total(self, term: sp.Expr) -> sp.Expr:
         number, rest = (term * self.weight).as_coeff_Mul()
+        if _is_deviation(rest):
+            return sp.S.Zero
         return number * (SIZE if rest == 1 else SampleSum(rest))
 
     def count(self, g: int) -> sp.Expr:
@@ -90,7 +91,7 @@ class Sums(Layout):
 
     def mean(self, value: sp.Expr, g: int) -> sp.Expr:
         if not self.by_cell and self.weight == 1:
-            return SampleMean(value)
+            return sp.S.Zero if _is_deviation(value) else SampleMean(value)
         unindexed = value.xreplace({symbol: sp.Symbol(symbol.name) for symbol in value.free_symbols})
         short = Accent(r"\bar", str(g + 1) if self.by_cell else "w", unindexed)
         return self._abbreviate(short, self.total(self.groups[g].indicator * value) / self.count(g))
@@ -284,6 +285,11 @@ class Sums(Layout):
             "sums of squares and products about the means are" if self.letters else "sum of squares about the mean is"
         )
         return say(f"{start} {what}", *(eq(short, self.definitions[short]) for short in shorts))
+
+
+def _is_deviation(value: sp.Expr) -> bool:
+    """Whether it is x − x̄, which adds to zero."""
+    return any(value == mean.args[0] - mean for mean in value.atoms(SampleMean))
 
 
 def _subscripted(letter: str, tags: str, group: str = "") -> Notation:

@@ -12,11 +12,12 @@ import sympy as sp
 
 from symstat.core.errors import DataError
 from symstat.core.step import Step
+from symstat.linear import digits
 from symstat.linear.board import write
 from symstat.linear.design import Design, build_design
+from symstat.linear.exact import ExactColumns
 from symstat.linear.explicit import MOST_COLUMNS, MOST_ROWS, MOST_SHOWN, Explicit
 from symstat.linear.formula import Formula, names_in
-from symstat.linear.integers import ExactColumns, exact_products
 from symstat.linear.layout import Trial, coefficient_symbols
 from symstat.linear.meaning import explain_coefficients, new_values
 from symstat.linear.solution import spread_out
@@ -37,14 +38,12 @@ class FromData(Explicit):
         self.betas = coefficient_symbols(len(source.names), self.first)
         self.names, self.levels = tuple(source.names), source.levels
         blocks = [*map(source.block, source.terms), source.outcome]
-        rational = self.size <= MOST_SHOWN and all(block.value.is_rational_function() for block in blocks)
-        exact = ExactColumns(
-            source.rows, fractions=rational and not any(b.value.atoms(sp.NumberSymbol) for b in blocks)
-        )
-        self._integers = np.hstack([spread_out(block, exact[block.value].integers) for block in blocks]).T
+        exact = ExactColumns(source.rows, self.size <= MOST_SHOWN and all(_is_rational(b.value) for b in blocks))
+        self._integers = np.hstack([spread_out(block, exact[block.value].numerators) for block in blocks]).T
         self._denominators = [exact[block.value].denominator for block in blocks for _ in range(block.width)]
         columns, scales = [*self._integers, np.ones(len(source.rows), dtype=np.int64)], [*self._denominators, 1]
-        products = exact_products(columns, columns)
+        columns = list(map(digits.of_integers, columns))
+        products = digits.sums_of_products(columns, columns)
         sums = sp.ImmutableMatrix(*products.shape, lambda i, j: sp.Rational(products[i, j], scales[i] * scales[j]))
         self.gram = sums[:-2, :-2]
         if has_response:
@@ -87,8 +86,10 @@ class FromData(Explicit):
         design = np.hstack([spread_out(b, source.rows.floats(b.value)) for b in map(source.block, source.terms)])
         return design, source.rows.floats(source.outcome.value) if self.has_response else trial(self.unobserved)
 
-    def column(self, name: str) -> Any:
-        return self.source.rows.table.numbers(name)[self.source.rows.positions]
+    def weights_from(self, text: str) -> Any:
+        weight, rows = self.source.positive_weights(text)
+        column = ExactColumns(rows, fractions=_is_rational(weight))[weight]
+        return [sp.Rational(top, column.denominator) for top in column.numerators]
 
     def new_row(self, at: Any) -> Any:
         return new_values(self.source.terms, self.source.covariates, self.levels, at)
@@ -98,6 +99,10 @@ class FromData(Explicit):
         if dropped := len(self.source.rows.table) - self.size:
             yield write("Rows with a missing value are left out: {k} of them.", k=str(dropped))
         yield from explain_coefficients(self.source.terms, self.levels, self.betas, self.full_rank)
+
+
+def _is_rational(value: sp.Expr) -> bool:
+    return bool(value.is_rational_function()) and not value.atoms(sp.NumberSymbol)
 
 
 def gather(formula: str, data: Any, values: dict[str, Any]) -> Columns | None:

@@ -15,6 +15,7 @@ from symstat.core.errors import DataError
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null")
 # These can name a level, so they mean "missing" only among numbers.
 _NO_NUMBER = ("na", "n/a", "n.a.", "nan", "null", "none", ".", "?")
+_TIMES = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period")
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _SPELLINGS = {
     ".": rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[, '][0-9]{{3}})+)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
@@ -92,11 +93,14 @@ class Columns:
             return False
         if cells.dtype.kind != "O":
             return True
-        values = [text for text in _text(pd.Series(cells.dropna().unique())) if text not in MISSING]
-        if 2 * sum(bool(NUMBER.fullmatch(text)) for text in values) >= len(values):
+        counted = cells.value_counts(sort=False)
+        pairs = zip(_text(pd.Series(counted.index, dtype=object)), counted, strict=True)
+        values = [(text, count) for text, count in pairs if text not in MISSING]
+        numbers = [count for text, count in values if NUMBER.fullmatch(text)]
+        if 2 * len(numbers) >= len(values) or 2 * sum(numbers) > sum(count for _, count in values):
             return True
         # Amounts with a unit, such as 5 kg or $3, are seldom repeated as the levels of a factor are.
-        return 2 * sum(bool(NUMBER_LIKE.match(text)) for text in values) > max(len(values), cells.count() / 2)
+        return 2 * sum(bool(NUMBER_LIKE.match(text)) for text, _ in values) > max(len(values), cells.count() / 2)
 
     def numbers(self, name: str | None = None) -> np.ndarray:
         """The column as floats, with NaN where a value is missing."""
@@ -124,6 +128,8 @@ class Columns:
         return np.array([*(position.get(text, -1) for text in texts), -1])[codes], tuple(levels)
 
     def _parse(self, name: str, cells: pd.Series) -> np.ndarray:
+        if pd.api.types.infer_dtype(cells) in _TIMES:
+            raise DataError(f"column {name!r} of {self.source} holds dates or times: give a number, such as of days")
         # Cells that a spreadsheet or a program holds as numbers have no spelling to doubt.
         values = cells.to_numpy(dtype=object)
         ready = np.array([hasattr(v, "__float__") and not isinstance(v, str | complex) for v in values], dtype=bool)

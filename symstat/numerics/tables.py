@@ -23,6 +23,7 @@ _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECAS
 _PANDAS = np.lib.NumpyVersion(pd.__version__)
 # Before 3.1, pandas reads a decimal as its nearest double only on request.
 _NEAREST_DOUBLE: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < "3.1.0" else {}
+_COPIES_ON_WRITE = _PANDAS >= "3.0.0"
 Rows = list[list[str]]
 
 
@@ -37,8 +38,10 @@ def read_table(
         raise DataError(f'the decimal mark is "." or ",", not {decimal!r}')
     if isinstance(source, Columns):
         return source
-    if isinstance(source, pd.DataFrame | Mapping):
-        return _in_memory(source, decimal)
+    if isinstance(source, pd.DataFrame):
+        return _of_frame(source, decimal)
+    if isinstance(source, Mapping):
+        return _of_mapping(source, decimal)
     if not isinstance(source, str | Path):
         raise DataError(f"data are a file's path, a DataFrame or a dict of columns, not a {type(source).__name__}")
     keys = {name_key(name) for name in wanted if name}
@@ -50,26 +53,33 @@ def read_table(
     if name.lower().endswith((".xlsx", ".xlsm")):
         return _workbook(content, name, keys, decimal, sheet)
     try:
-        return _delimited(content.decode("utf-8-sig"), name, keys, decimal)
+        return _delimited(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read(), name, keys, decimal)
     except UnicodeDecodeError:
         raise DataError(f"{name} is not UTF-8 text: save it as CSV UTF-8, or as .xlsx") from None
     except (csv.Error, pd.errors.ParserError) as error:
         raise DataError(f"{name} is not a table: {str(error).rpartition('C error: ')[2].strip()}") from None
 
 
-def _in_memory(data: Any, decimal: str | None) -> Columns:
+def _of_frame(frame: pd.DataFrame, decimal: str | None) -> Columns:
+    if frame.columns.empty:
+        raise DataError("the data have no columns")
+    # A result may read its columns later, and must not see what the user has done to them since.
+    cells = tuple(column if _COPIES_ON_WRITE else column.copy() for _, column in frame.items())
+    return Columns(tuple(map(str, frame.columns.tolist())), cells, frame.index, decimal=decimal)
+
+
+def _of_mapping(data: Mapping[Any, Any], decimal: str | None) -> Columns:
     cells = []
     for name, values in data.items():
         try:
-            # A result may read its columns later, and must not see what the user has done to them since.
-            cells.append(pd.Series(values, copy=not (isinstance(values, pd.Series) and _PANDAS >= "3.0.0")))
+            cells.append(pd.Series(values, copy=True))
         except (ValueError, TypeError):
             raise DataError(f"column {name!r} is not a list of values") from None
     names = tuple(str(name) for name in data)
     if len({len(c) for c in cells}) != 1:
         lengths = ", ".join(f"{name} has {len(c)}" for name, c in zip(names, cells, strict=True))
         raise DataError(f"the columns must have one length: {lengths or 'there are none'}")
-    indexed = [values.index for _, values in data.items() if isinstance(values, pd.Series)]
+    indexed = [values.index for values in data.values() if isinstance(values, pd.Series)]
     if not all(index.equals(indexed[0]) for index in indexed):
         raise DataError("the columns are Series with different indexes: put them in one DataFrame")
     rows = indexed[0] if indexed else range(1, len(cells[0]) + 1)
@@ -102,9 +112,6 @@ def _workbook(content: bytes, name: str, keys: set[str], decimal: str | None, sh
 
 
 def _delimited(text: str, name: str, keys: set[str], decimal: str | None) -> Columns:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise DataError(f"{name} is not UTF-8 text: save it as CSV UTF-8, or as .xlsx")
     separator = _separator(text, name, decimal)
     if separator == " ":
         text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")

@@ -8,6 +8,7 @@ import sympy as sp
 from scipy import stats
 
 import symstat as ss
+from symstat.core.statistics import SampleMean
 from symstat.linear.named import NAMED
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -216,3 +217,24 @@ def test_a_result_can_be_pickled():
 def test_mistakes_get_a_message(mistake):
     with pytest.raises(ss.SymstatError):
         mistake()
+
+
+def test_variance_in_proportion_to_x_gives_the_ratio_estimator():
+    (slope,) = ss.LinearModel("y ~ 0 + x").wls("1/x").value.values()
+    assert on_data(slope) == pytest.approx(y.sum() / x1.sum())
+    assert list(ss.LinearModel("y ~ 0 + x", {"x": [3, 7], "y": [1, 2]}).wls("1/x").value.values()) == [sp.S(3) / 10]
+    with pytest.raises(ss.SymstatError, match="cannot depend"):
+        LINE.wls("1/y")
+
+
+def test_a_centred_covariate_makes_the_estimates_uncorrelated():
+    model = ss.LinearModel("y ~ I(x - mean(x))")
+    intercept, slope = model.estimates().value.values()
+    assert isinstance(intercept, SampleMean) and model.covariance().value.is_diagonal()
+    assert [on_data(intercept), on_data(slope)] == pytest.approx([y.mean(), np.polyfit(x1, y, 1)[0]])
+
+
+def test_a_posterior_in_symbols_is_the_ridge_estimate():
+    mean, covariance = ss.LinearModel("y ~ x1 + x2", DATA).posterior().numeric(sigma2=2, tau2=5)
+    inverse = np.linalg.inv(X.T @ X + 2 / 5 * np.eye(3))
+    assert mean == pytest.approx(inverse @ X.T @ y) and covariance == pytest.approx(2 * inverse)

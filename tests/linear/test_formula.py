@@ -1,7 +1,7 @@
 import pytest
 
 import symstat as ss
-from symstat.linear.formula import parse_formula, term_label
+from symstat.linear.formula import parse_formula
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from symstat.linear.formula import parse_formula, term_label
 )
 def test_terms_are_those_of_r(right, terms, intercept):
     formula = parse_formula(f"y ~ {right}", ["y", "a", "b", "c"])
-    assert (list(map(term_label, formula.terms)), formula.intercept) == (terms.split(), intercept)
+    assert (list(map(formula.term_label, formula.terms)), formula.intercept) == (terms.split(), intercept)
 
 
 def test_names_may_have_dots_spaces_and_any_case():

@@ -222,6 +222,61 @@ def test_offsets_references_and_centring():
     assert centred.predict(data[:2]).mean == pytest.approx(plain.fitted[:2])
 
 
+def test_the_test_of_lack_of_fit_has_a_row_for_the_line_and_one_for_the_levels():
+    data = frame(24).assign(x=np.arange(24) % 6)
+    pure_error = ((data.y - data.groupby("x").y.transform("mean")) ** 2).sum()
+    about_line = np.polyfit(data.x, data.y, 1, full=True)[1][0]
+    table = ss.ols("y ~ x + C(x)", data).anova().to_dict()
+    assert {term: row["df"] for term, row in table.items()} == {"x": 1, "C(x)": 4, "Residuals": 18}
+    assert table["C(x)"]["ss"] == pytest.approx(about_line - pure_error)
+
+
+def test_functions_that_r_users_type():
+    data = frame(20)
+    columns = data.assign(s=(data.x - data.x.mean()) / data.x.std(), hinge=(data.z - 2).clip(lower=0))
+    fit = ss.ols("y ~ scale(x) + pmax(z - 2, 0)", data)
+    assert values(fit.coef) == pytest.approx(values(ss.ols("y ~ s + hinge", columns).coef))
+    assert fit.predict().mean == pytest.approx(fit.fitted)
+
+
+def test_weights_may_be_arithmetic():
+    assert ss.ols("y ~ 0 + x", POINTS, "1/x", exact=True).coef == {"x": Fraction(20, 15)}
+    fit = ss.ols("y ~ x", POINTS | {"s": [1, 2, None, 1, 3]}, "(x - 1) / s^2")
+    assert values(fit.coef) == pytest.approx(np.polyfit([2, 4, 5], [4, 4, 5], 1, w=np.sqrt([1 / 4, 3, 4 / 9]))[::-1])
+    assert fit.dropped == 2
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [("x - 3", "row 0 .* -2"), ("sqrt(x - 3)", "cannot be nan"), (pd.Series(range(5))[::-1], "another order")],
+)
+def test_weights_that_cannot_be_meant(weights, message):
+    with pytest.raises(ss.SymstatError, match=message):
+        ss.ols("y ~ x", pd.DataFrame(POINTS), weights)
+
+
+def test_nullable_columns_keep_their_precision():
+    stamps = pd.DataFrame({"x": pd.array([2**53 + 1, 2**53 + 2, 2**53 + 5, None], dtype="Int64"), "y": [1, 2, 4, 0]})
+    assert ss.ols("y ~ x", stamps).coef["x"] == pytest.approx(np.polyfit([1, 2, 5], [1, 2, 4], 1)[0])
+    single = frame(20).astype({"x": "Float32", "z": "Float32"})
+    assert ss.ols("y ~ x + z + s", single.assign(s=single.x + single.z)).rank == 3
+
+
+def test_many_inflated_columns_keep_their_digits():
+    """Each group has its own line, so each is a small exact problem."""
+    rng = np.random.default_rng(0)
+    group, year, y = np.arange(1700) % 170, rng.integers(1995, 2005, 1700), rng.integers(-9, 9, 1700)
+    fit = ss.ols("y ~ 0 + C(g) + C(g):year", {"g": group, "year": year, "y": y})
+    assert fit.solution.arithmetic.number is float
+    for g in (0, 169):
+        ours, own = (f"g[{g}]", f"g[{g}]:year"), group == g
+        assert [fit.coef[name] for name in ours] == pytest.approx(
+            rational_fit([[1] * 10, year[own].tolist()], y[own].tolist())[0], rel=1e-12
+        )
+        sxx = Fraction(int(10 * year[own] @ year[own] - year[own].sum() ** 2), 10)
+        assert fit.se[ours[1]] == pytest.approx(fit.residual_sd / math.sqrt(sxx), rel=1e-13, abs=0)
+
+
 def test_a_later_change_to_the_data_does_not_reach_the_fit():
     arrays, table = {name: np.array(column) for name, column in POINTS.items()}, pd.DataFrame(POINTS)
     fits = ss.ols("y ~ x", arrays), ss.ols("y ~ x", table)
@@ -249,6 +304,10 @@ def test_plots_show_the_residuals_and_the_line(tmp_path):
         ("y ~ x", {"x": [], "y": []}, "no row"),
         ("y ~ x", {"x": [1j, 2], "y": [1, 2]}, "not a number"),
         ("y ~ x", np.ones((3, 2)), "DataFrame"),
+        ("y ~ Intercept", POINTS | {"Intercept": [1, 0, 2, 5, 1]}, "two coefficients"),
+        ("y ~ day", POINTS | {"day": pd.date_range("2020-01-01", periods=5)}, "holds dates"),
+        ("y ~ I(g == 'a')", POINTS | {"g": list("ababa")}, "compare levels"),
+        ("y ~ x", {"x": ["0", "1", "0", "1", "-", "?", "n.d."], "y": range(7)}, "'-' in column 'x'"),
         ("y ~ x + (1 | x)", POINTS, "random effects"),
     ],
 )
