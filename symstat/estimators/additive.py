@@ -99,9 +99,6 @@ class Gamma(Additive):
     rate: sp.Expr
     name = "Gamma"
 
-    def averaged(self, count: sp.Expr) -> "Gamma":
-        return Gamma(count * self.shape, count * self.rate)
-
     def density(self, t: sp.Expr) -> sp.Expr:
         return self.rate**self.shape * t ** (self.shape - 1) * sp.exp(-self.rate * t) / sp.gamma(self.shape)
 

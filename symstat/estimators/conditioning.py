@@ -183,5 +183,5 @@ def by_an_event(model: Declaration, target: sp.Expr) -> Total:
                     w=SampleMean(event),
                     random=True,
                 )
-                return replace(total, argument=lambda total=total, start=start: (start, *steps_of(total.argument)))
+                return replace(total, argument=(start, *steps_of(total.argument)))
     return UNDECIDED

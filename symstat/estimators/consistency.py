@@ -92,25 +92,24 @@ def _by_continuity(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> D
     return None if answer is None else _verdict(model, statistic, target, answer, reasons, limit.conditions)
 
 
-def _only_statistic(model: Declaration, statistic: sp.Expr) -> tuple[sp.Expr, sp.Symbol, sp.Expr] | None:
+def _plain_statistics(model: Declaration, statistic: sp.Expr) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
+    """The statistic in symbols, with their meanings if they are all statistics of x itself."""
     expression, meaning = masked(in_means(model, statistic))
-    if len(meaning) != 1 or len(model.pieces) != 1 or len(model.variables) > 1 or model.covariates:
-        return None
-    ((symbol, part),) = meaning.items()
-    return (expression, symbol, part) if part.term == model.x else None
+    plain = model.pieces and len(model.variables) == 1 and not model.covariates
+    return expression, meaning if plain and all(part.term == model.x for part in meaning.values()) else {}
 
 
 def _by_heavy_tails(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:
     """The weak law has a converse: the mean settles only if x P(|X| > x) tends to zero."""
-    found = _only_statistic(model, statistic)
-    if found is None or not isinstance(found[2], SampleMean):
+    expression, meaning = _plain_statistics(model, statistic)
+    if list(meaning.values()) != [SampleMean(model.x)] or len(model.pieces) > 1:
         return None
     (piece,), x = model.pieces, model.x
-    slope = in_large_samples(found[0].diff(found[1]), model.size, model.domain)
+    slope = in_large_samples(expression.diff(*meaning), model.size, model.domain)
     ends = (end for end in (piece.region[0].high, piece.region[0].low) if end.is_infinite)
     tails = ((end, limit_at(x**2 * piece.density, x, end)) for end in ends)
     end, tail = next(((end, tail) for end, tail in tails if tail is not None and tail.is_extended_positive), (0, None))
-    if tail is None or slope is None or slope.has(found[1]) or not slope.is_nonzero:
+    if tail is None or slope is None or slope.has(*meaning) or not slope.is_nonzero:
         return None
     why = say(
         "A sample mean settles at a constant only if the chance of an observation of size {n} is small beside {small}. "
@@ -123,34 +122,59 @@ def _by_heavy_tails(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> 
     return _verdict(model, statistic, target, False, lambda: [why])
 
 
+def _near(model: Declaration, part: sp.Expr, z: sp.Symbol) -> sp.Expr | None:
+    """A mean in terms of its normal error z, or an extreme in terms of z = n times the tail beyond it."""
+    n = model.size
+    if isinstance(part, SampleMean):
+        square = population_mean(model, model.x**2)
+        return (
+            population_mean(model, model.x).value + z / sp.sqrt(n) if square.closed and not square.conditions else None
+        )
+    inverse = quantile_function(model) if isinstance(part, SampleMin | SampleMax) else None
+    if inverse is None:
+        return None
+    low = isinstance(part, SampleMin)
+    branch = inverse.expr.args[0 if low else -1].expr if inverse.expr.is_Piecewise else inverse.expr
+    return branch.xreplace({inverse.variables[0]: z / n if low else 1 - z / n})
+
+
 def _by_rate(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:
-    """Where n multiplies a vanishing error, as in n·min(x), the error's own limiting law decides."""
-    found, n = _only_statistic(model, statistic), model.size
-    if found is None:
+    """Where errors are multiplied by n or cancel at infinity, as in n·min(x), their own limiting laws decide."""
+    (expression, meaning), n = _plain_statistics(model, statistic), model.size
+    extremes = all(isinstance(part, SampleMin | SampleMax) for part in meaning.values())
+    if not meaning or (len(meaning) > 1 and not extremes):
         return None
-    expression, symbol, part = found
-    z, conditions = model.fresh("Z", "E", positive=True), ()
-    if isinstance(part, SampleMean) and (square := population_mean(model, model.x**2)).closed:
-        near, law, conditions = population_mean(model, model.x).value + z / sp.sqrt(n), "normal", square.conditions
-    elif isinstance(part, SampleMin | SampleMax) and (inverse := quantile_function(model)):
-        near, law = inverse(z / n if isinstance(part, SampleMin) else 1 - z / n), "standard exponential"
-    else:
+    errors = {s: model.fresh(f"Z_{i}" if len(meaning) > 1 else "Z", positive=True) for i, s in enumerate(meaning, 1)}
+    near = {s: found for s, z in errors.items() if (found := _near(model, meaning[s], z)) is not None}
+    value = in_large_samples(expression.xreplace(near), n, model.domain) if len(near) == len(meaning) else None
+    if value is None:
         return None
-    value = in_large_samples(expression.xreplace({symbol: near}), n, model.domain)
-    answer = None if value is None else False if value.has(z) else agrees(model, value, target)
-    if answer is None or not (value.has(z) or settles_at(model, statistic, value, conditions)):
+    random = value.has(*errors.values())
+    answer = False if random else agrees(model, value, target)
+    if answer is None or not (random or settles_at(model, statistic, value, ())):
         return None
+    law = (
+        "is normal"
+        if not extremes
+        else "is standard exponential"
+        if len(errors) == 1
+        else "are independent and exponential"
+    )
     steps = (
         say(
-            "In large samples {near}, where {z} is {law}.", near=chain(part, "approx", near), z=z, law=law, random=True
+            "In large samples {near}, where {z} {law}.",
+            near=tuple(chain(meaning[s], "approx", e) for s, e in near.items()),
+            z=tuple(errors.values()),
+            law=law,
+            random=True,
         ),
         say(
-            "Put that in and let {n} grow" + (". The limit is still random:" if value.has(z) else ":"),
+            "Let {n} grow" + (". The limit is still random:" if random else ":"),
             chain(estimator_name(model), "->d", value),
             n=n,
         ),
     )
-    return _verdict(model, statistic, target, answer, lambda: steps, conditions)
+    return _verdict(model, statistic, target, answer, lambda: steps)
 
 
 def _by_mean_square(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:

@@ -95,7 +95,7 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
         steps = (*settles.steps, closing)
         return Derivation(TITLE, "nonexistent", sp.nan, steps, of_population(model), settles.conditions, label=label)
     limit = limit_of(model, statistic) if settles.value else None
-    influence = limit and influence_of(model, statistic)
+    influence = influence_of(model, statistic) if limit else None
     if limit is None or influence is None or _drifts(model, statistic, limit):
         why = "It was not shown to be a smooth function of means, medians and extremes that tends to the target."
         return undecided(TITLE, introduce(model, statistic), say(why))

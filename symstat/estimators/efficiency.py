@@ -47,7 +47,7 @@ def efficiency(
             yield say("That of the other estimator is {top}. Divide:", equal(label, value), top=top, result=True)
         yield from _verdict(model, value, asymptotic, bound, biased)
 
-    status = "closed" if rival.status == spread.status == "closed" else "implicit"
+    status = spread.status if rival.status == "closed" else rival.status
     remarks = (say("The estimator is biased, and the bound is for unbiased ones: it may be beaten."),) * biased
     return Derivation(title, status, value, argument, inputs, conditions, remarks, label)
 

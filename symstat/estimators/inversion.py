@@ -63,7 +63,8 @@ class _Factors:
     @classmethod
     def of(cls, part: sp.Expr, z: sp.Symbol) -> "_Factors":
         free, factors = apart(sp.Mul.make_args(part), [z])
-        scale, powers, exponent, others = sp.Mul(*free), {}, sp.S.Zero, []
+        scale, exponent, others = sp.Mul(*free), sp.S.Zero, []
+        powers: dict[sp.Expr, sp.Expr] = {}
         for factor in factors:
             base, power = factor.as_base_exp()
             if not base.has(z):
@@ -230,7 +231,8 @@ def invert(target: sp.Expr, problem: Problem) -> tuple[Inverse, dict[sp.Expr, sp
     """The unbiased function of T, and the function that was found for each term."""
     rule, _ = _RULES[type(problem.law)]
     for terms in _spellings(target, problem):
-        value, conditions, table = sp.S.Zero, (), {}
+        value, conditions = sp.S.Zero, ()
+        table: dict[sp.Expr, sp.Expr] = {}
         for part, coefficient in terms.items():
             factors = _Factors.of(part, problem.unknown)
             found = Inverse(sp.S.One) if factors.used_up else rule(factors, problem)

@@ -103,7 +103,9 @@ def _fits(law: Declaration, function: sp.Expr, statistic: sp.Expr, simulation: S
         return None
     bump = 1 / (1 + ((function - float(low)) / float(high - low)) ** 2)
     means = [quadrature(bump * piece.density, piece.region, simulation.point) for piece in law.pieces]
-    return None if None in means else is_centred(1 / (1 + ((values - low) / (high - low)) ** 2) - np.sum(means))
+    return (
+        None if None in means else is_centred(1 / (1 + ((values - low) / (high - low)) ** 2) - sum(filter(None, means)))
+    )
 
 
 def law_of(model: Declaration, statistic: sp.Expr) -> Declaration | None:

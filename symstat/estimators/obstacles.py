@@ -55,7 +55,7 @@ def _is_no_polynomial(target: sp.Expr, problem: Problem) -> bool:
     point = {s: sp.Rational(value) for s, value in next(problem.domain.points()).items() if s != z}
     at = target.xreplace(point)
     values = [at.xreplace({z: sp.Rational(k + 1, _ORDER + 2)}).evalf(120) for k in range(_ORDER + 1)]
-    difference = abs(sum((-1) ** k * sp.binomial(_ORDER, k) * value for k, value in enumerate(values)))
+    difference = abs(sp.Add(*((-1) ** k * sp.binomial(_ORDER, k) * value for k, value in enumerate(values))))
     return bool(difference.is_finite and difference > 1e-90)
 
 

@@ -73,7 +73,7 @@ def on_own_scale(model: Declaration, statistic: sp.Expr) -> tuple[Declaration, s
     if model.covariates or len(model.variables) > 1 or not model.pieces:
         return None
     scaled = model if found[0].term == model.x else _transformed(model, found[0].term)
-    return scaled and (scaled, statistic.xreplace({s: type(s)(scaled.x) for s in found}))
+    return (scaled, statistic.xreplace({s: type(s)(scaled.x) for s in found})) if scaled else None
 
 
 @remembered

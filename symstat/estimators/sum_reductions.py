@@ -42,6 +42,7 @@ class Part:
 @remembered
 def total_of(model: Declaration, each: TermLaw) -> Part:
     """The sum of the terms; for a law with a mean and a spread, their mean."""
+    law: Additive
     if isinstance(each.law, Normal | InverseGaussian):
         statistic, law = SampleMean(each.standard), each.law.averaged(model.size)
     else:
@@ -179,7 +180,7 @@ def _extreme_and_excess(
     model: Declaration, statistic: sp.Expr, sums: list, extreme: SampleStatistic
 ) -> Iterator[Reduction]:
     each = term_law(model, sums[0].term)
-    excess = each and excess_of(model, each, extreme)
+    excess = excess_of(model, each, extreme) if each else None
     if each is None or excess is None:
         return
     assert isinstance(each.law, Gamma)

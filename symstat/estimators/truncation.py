@@ -66,7 +66,7 @@ def truncation(model: Declaration) -> Truncation | None:
         return None
     if len(moving) == 1:
         end = parts.ends[0] if len(parts.ends) == 1 else _nested(model, parts.ends, moving[0])
-        return end and _one_end(model, end, model.domain[moving[0]])
+        return _one_end(model, end, model.domain[moving[0]]) if end else None
     return _two_ends(model, parts.ends) if len(parts.ends) == 2 and not model.discrete else None
 
 
@@ -79,10 +79,8 @@ class _Point(sp.Symbol):
 def _point(model: Declaration, bound: sp.Expr, name: str) -> sp.Symbol:
     if type(bound) is sp.Symbol:
         return _Point(bound.name, **bound.assumptions0)
-    direction = sign(bound, model.domain)
-    return model.fresh(
-        name, "u", "v", "e", real=True, positive=direction == 1 or None, negative=direction == -1 or None
-    )
+    kind = {1: "positive", -1: "negative"}.get(sign(bound, model.domain) or 0, "real")
+    return model.fresh(name, "u", "v", "e", **{kind: True})
 
 
 def _nested(model: Declaration, ends: tuple[End, ...], parameter: sp.Symbol) -> End | None:

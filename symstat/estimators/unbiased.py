@@ -128,7 +128,7 @@ def _inverted(
         if found is None or sp.false in found[0].conditions:
             free = u.meaning in model.params and model.domain[u.meaning] == Range(u.meaning)
             why = (only or (u is unknowns[0] and isinstance(law, Normal))) and obstacle(value, problem, u.meaning, free)
-            return Total("nonexistent", sp.nan, (), lambda why=why: (*explain(model, each), why)) if why else UNDECIDED
+            return Total("nonexistent", sp.nan, (), (*explain(model, each), why)) if why else UNDECIDED
         value, conditions = found[0].value, (*conditions, *(sp.S(c).xreplace(back) for c in found[0].conditions))
         steps.append((problem, found[1]))
 
@@ -212,7 +212,7 @@ def _with_the_excess(model: Declaration, cut: Truncation, first: Total) -> Total
     """What is left depends on the rate, which the excess over the extreme estimates independently."""
     statistics, extreme = decompose(model).statistics, cut.ends[0].statistic
     each = term_law(model, statistics[0]) if len(statistics) == len(cut.ends) == 1 and cut.empty else None
-    excess = each and excess_of(model, each, extreme)
+    excess = excess_of(model, each, extreme) if each else None
     if each is None or excess is None:
         return UNDECIDED
     total = _inverted(

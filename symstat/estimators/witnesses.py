@@ -116,7 +116,7 @@ def _by_an_ancillary(model: Declaration, term: sp.Expr) -> Refutation | None:
 def _only_moves(model: Declaration, y: sp.Expr, motions: tuple[sp.Expr, ...], simulation: Simulation) -> bool:
     """Whether each parameter carries the law along a combination v of the motions of y: ∂f/∂θ = −∂(vf)/∂x."""
     x, log_f, (support,) = model.x, log_density(model), model.pieces[0].region
-    point = simulation.point | {x: simulation.sample.columns[x].ravel()[:40]}
+    point = {s: np.asarray(v) for s, v in simulation.point.items()} | {x: simulation.sample.columns[x].ravel()[:40]}
     speeds = [motion / y.diff(x) for motion in motions]
     for p in model.params:
         table = columns_of([*(-(v.diff(x) + v * log_f.diff(x)) for v in speeds), log_f.diff(p)], point)
