@@ -38,17 +38,19 @@ def count_of(n: float) -> str:
 class Intervals(Shown, dict[str, tuple[float, float]]):
     """A (low, high) pair by name, which prints as a table."""
 
+    title = "Intervals"
+
     def __init__(
         self, ends: Mapping[str, tuple[float, float]], labels: Sequence[Cell], kind: str, level: float
     ) -> None:
         super().__init__(ends)
-        self.labels, self.title = labels, f"{percent(level)} {kind} intervals"
+        self.labels, self.description = labels, f"{percent(level)} {kind} intervals"
 
     def argument(self) -> Iterator[Step]:
         rows = tuple(
             (label, *cells(ends, ends[1] - ends[0])) for label, ends in zip(self.labels, self.values(), strict=True)
         )
-        yield say("The {what} are", Table(("", "Lower", "Upper"), rows), what=self.title)
+        yield say("The {what} are", Table(("", "Lower", "Upper"), rows), what=self.description)
         if any(math.isnan(low) for low, _ in self.values()):
             yield say("A row is blank where the theory behind this kind of interval does not apply.")
 

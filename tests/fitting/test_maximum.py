@@ -161,6 +161,22 @@ def test_a_power_of_zero():
     assert values(fit.estimates) == pytest.approx(optimize.fmin(loss, [0.7, 1.3], xtol=1e-9, disp=False), rel=1e-6)
 
 
+def test_kinks_that_all_lie_outside_the_parameter_space():
+    assert ss.Model("exp(-|x - t|/t) / (2 t)", LINE, "t > 0").fit([-0.82, -0.04]).estimates["t"] == pytest.approx(0.43)
+
+
+def test_no_value_of_an_integer_is_skipped():
+    model = ss.Model("exp(-(x - m)^2 / 2) / sqrt(2 pi)", LINE, "m = 0, 1, ...").declaration
+    for best in (*range(12), 57, 1234):
+        assert maximize(model, Sample({model.x: best + np.array([-1.2, 0.6])}), {}).estimates == [best]
+
+
+def test_an_end_that_covariates_move_either_way():
+    fit = ss.Model("exp(-(x - b z))", "x > b z", "b", covariates="z").fit([1, 3], z=[2, -1])
+    assert fit.estimates["b"] == pytest.approx(0.5, rel=1e-8)
+    assert np.isnan(fit.se["b"])
+
+
 def test_an_integer_parameter():
     model = ss.Model("binomial(N, x) p^x (1 - p)^(N - x)", "x = 0, 1, ..., N", ["N = 1, 2, ...", "0 < p < 1"])
     x = np.random.default_rng(6).binomial(30, 0.5, 40)

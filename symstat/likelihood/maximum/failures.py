@@ -58,7 +58,7 @@ def explained(search: Search, space: Space, peaks: Peaks, sample: Sample) -> Dat
     heading = {j: int(np.sign(step[j])) for j in np.flatnonzero(stride > 0.25 * stride.max()).tolist()}
     anywhere = np.full(peaks.theta.shape, np.nan)
     local = Search(data, False, search.profile, local=True).best(space, peaks.owner, anywhere)
-    remedy = f". {_REMEDY}" if local.error[0] < 1e-8 and not search.local else ""
+    remedy = f". {_REMEDY}" if local.converged[0] and local.error[0] < 1e-8 and not search.local else ""
     if value == np.inf:
         return DataError(_unbounded(space, peaks, heading) + remedy)
     if not heading or not _identified(space, peaks):

@@ -133,9 +133,10 @@ class Search:
             peaks = self._over_values(space, owner, theta, j, at(places))
             best = peaks.merit.reshape(len(owner), -1).argmax(axis=1)
             peaks = peaks.best_of(places.shape[1])
-            low, high = places[rows, np.maximum(best - 2, 0)], places[rows, np.minimum(best + 2, places.shape[1] - 1)]
-            if (high - low <= 4).all():
+            window = places[rows[:, None], np.clip(best[:, None] + np.arange(-2, 3), 0, places.shape[1] - 1)]
+            if (np.diff(window) <= 1).all():
                 return peaks
+            low, high = window[:, 0], window[:, -1]
             places = np.linspace(low, high, min(int((high - low).max()) + 1, 33), axis=1).round()
             theta = np.where(np.isfinite(peaks.value)[:, None], peaks.theta, theta)
 
@@ -168,6 +169,8 @@ class Search:
     def _over_knots(self, space: Space, owner: np.ndarray, theta: np.ndarray, j: int) -> Peaks:
         terms = limits(self.model).knots[self.model.params[j]]
         knots = np.sort(np.hstack([self.data.quantiles(term, self.data.width) for term in terms]), axis=1)
+        if (knots == knots[0]).all():  # ties would make a level stretch in the list
+            knots = np.unique(knots[0]) + np.zeros((len(knots), 1))
         rows = owner[:, None]
 
         def beside(places: np.ndarray) -> np.ndarray:
@@ -179,14 +182,19 @@ class Search:
         listed = _LISTED if len(owner) < 8 and self.data.width < 5000 else 24
         places = np.tile(np.linspace(0, count - 1, min(count, 2 * listed)).round(), (len(owner), 1))
         peaks = self._zoom(space, owner, theta, j, beside, places)
-        # The peak may lie between two knots, on either side of the best.
+        # The peak may lie between two knots: beside the best, or anywhere if the parameter's range holds few of them.
+        rivals = []
         for side in (-1, 1):
             point = peaks.theta.copy()
             point[:, j] += side * 4 * (np.abs(np.spacing(point[:, j])) + TINY)
             smooth = climb(self.objective, space, owner, space.inside(owner, point), self._free(space, len(owner)))
-            smooth = settle(self.objective, space, smooth)
-            higher = np.flatnonzero(smooth.value > peaks.value + 1e-11 * (1 + np.abs(peaks.value)))
-            peaks[higher] = smooth[higher]
+            rivals.append((np.arange(len(owner)), settle(self.objective, space, smooth)))
+        lost = np.flatnonzero(~np.isfinite(peaks.value) | (len(owner) == 1))
+        if len(lost):
+            rivals.append((lost, self._scattered(space, owner[lost], theta[lost], theta.shape[1] - len(space.held))))
+        for among, rival in rivals:
+            higher = rival.value - 1e-11 * (1 + np.abs(rival.value)) > peaks.value[among]
+            peaks[among[higher]] = rival[higher]
         nearest = knots[owner, np.abs(knots[owner] - peaks.theta[:, [j]]).argmin(axis=1)]
         on_knot = np.abs(nearest - peaks.theta[:, j]) <= 2 * (np.abs(np.spacing(nearest)) + TINY)
         peaks.theta[on_knot, j] = nearest[on_knot]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from symstat.likelihood.maximum.newton import Peaks
+from symstat.likelihood.maximum.limits import limits
+from symstat.likelihood.maximum.newton import Peaks, climb
 from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.space import Space
 
@@ -33,18 +34,26 @@ def polished(objective: Objective, space: Space, peak: Peaks) -> Peaks:
         if restart and rise < 1e-12 * (1 + abs(value)):
             # A point on a level stretch is not a maximum that the data single out.
             if min(loss(side * u) for u in np.eye(len(free)) for side in (-1, 1)) > 1e-9 - value:
-                peak.theta, peak.value[0], peak.converged[0], peak.error[0] = theta, value, True, 0
-                peak.root[:], peak.free[:] = np.nan, False
+                return _finished(objective, space, peak, theta)
             break
     return peak
 
 
+def _finished(objective: Objective, space: Space, peak: Peaks, theta: np.ndarray) -> Peaks:
+    """The simplex finds a kink exactly but a smooth peak only to half the digits, so Newton takes those parameters."""
+    model = space.data.model
+    smooth = np.array([p not in limits(model).kinked | limits(model).moving for p in model.params])
+    finished = climb(objective, space, peak.owner, theta, peak.free & smooth)
+    return finished if finished.converged[0] else peak
+
+
 def _units(objective: Objective, space: Space, peak: Peaks) -> np.ndarray:
-    """For each coordinate, the least step that changes the mean log-likelihood by a hundredth."""
+    """For each coordinate, the least step that changes the mean log-likelihood by a hundredth on both sides."""
     lengths = np.geomspace(1e-12, 1e12, 49)
     units = np.ones(peak.theta.shape[1])
     owner, theta = np.repeat(peak.owner, len(lengths)), np.repeat(peak.theta, len(lengths), axis=0)
     for j, direction in enumerate(np.eye(len(units))):
-        change = objective.value(owner, space.move(owner, theta, lengths[:, None] * direction)) - peak.value
-        units[j] = lengths[np.argmax(~(np.abs(change) < 0.01))]
+        moved = (space.move(owner, theta, side * lengths[:, None] * direction) for side in (-1, 1))
+        small = np.any([np.abs(objective.value(owner, points) - peak.value) < 0.01 for points in moved], axis=0)
+        units[j] = lengths[np.argmin(small)]
     return np.where(space.limited, np.clip(units, 1e-3, 1), units)
