@@ -30,8 +30,8 @@ _USABLE = 1e-6
 class Maximum:
     """Leading axes are the sample's replicates, and the last is the parameters. A replicate with no maximum is nan.
 
-    The inverse of the observed information is `root @ root.T`. A parameter that is an integer, or lies on
-    the `boundary` or at a kink is not `smooth`, and has a row of zeros there.
+    The inverse of the observed information is `root @ root.T`. A parameter that is an integer, or that lies on
+    the `boundary` or at a kink, is not `smooth`, and has a row of zeros there.
     """
 
     estimates: np.ndarray
@@ -105,7 +105,8 @@ def examine(
         # The climb mends a formula that lost digits. One that did not keeps its own last digit.
         mended = peaks.converged[:, None] & free & (np.abs(peaks.theta - theta) > 1e-13 * np.abs(theta))
         peaks.theta = np.where(mended, peaks.theta, theta)
-        peaks.converged = allowed & np.isfinite(peaks.value) & ~degenerate(objective, space, theta, ~inner)
+        level = np.isfinite(peaks.value) & (peaks.converged | (peaks.gain < 1e-10))
+        peaks.converged = allowed & level & ~degenerate(objective, space, theta, ~inner)
         return _maximum(space, peaks, shape, delicate)
 
 

@@ -35,11 +35,12 @@ def _nearer_end(space: Space, owner: np.ndarray, theta: np.ndarray, j: int) -> n
 
 
 def degenerate(objective: Objective, space: Space, theta: np.ndarray, at_end: np.ndarray) -> np.ndarray:
-    """The replicates in which the likelihood becomes infinite at an end on which a parameter lies."""
+    """The replicates in which the likelihood goes to infinity or to zero at an end on which a parameter lies."""
     owner, result = np.arange(len(theta)), np.zeros(len(theta), dtype=bool)
     for j in np.flatnonzero(at_end.any(axis=0)).tolist():
         direction = _nearer_end(space, owner, theta, j)
-        result |= at_end[:, j] & _rises(objective, space, owner, space.inside(owner, theta), j, direction)[1]
+        last, endless = _rises(objective, space, owner, space.inside(owner, theta), j, direction)
+        result |= at_end[:, j] & (endless | (last < -1e-3))
     return result
 
 
