@@ -15,7 +15,7 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.rational import ONE, base_and_exponent
 from symstat.calculus.signs import interior, sign
-from symstat.calculus.terms import ZERO, Span, linear, monomials, put
+from symstat.calculus.terms import ZERO, Span, is_natural, linear, monomials, put
 from symstat.calculus.tidy import is_zero, size
 
 _LONGEST = 30  # operations in an expression that the rule is tried on
@@ -178,6 +178,17 @@ class End:
             if isinstance(monomial, sp.log):
                 factors.append(self.lead(sp.Pow(monomial.args[0], rate, evaluate=False)))
                 continue
+            inner = monomial / self.x
+            if (
+                self.at == sp.oo
+                and isinstance(inner, sp.log)
+                and (line := linear(inner.args[0], self.x))
+                and line[0] != 0
+            ):
+                # x log(a + bx) is x log(bx) + a/b, with nothing left over that matters.
+                exact = self.x * (sp.log(self.x) + sp.log(line[1])) + line[0] / line[1]
+                factors.append(self._of_exponential(rate * exact))
+                continue
             coefficient, order = self.lead(monomial)
             growth = self.growth(order)
             if growth > 0:
@@ -225,6 +236,8 @@ class End:
             return expr.func(sp.oo if upwards else -sp.oo)
         if isinstance(expr, sp.floor | sp.ceiling):
             return z
+        if isinstance(expr, sp.asinh):
+            return sp.log(z) if upwards else -sp.log(-z)
         if upwards and isinstance(expr, sp.gamma) and (line := linear(z, self.x)):
             big = line[1] * self.x
             return sp.sqrt(2 * sp.pi) * big ** (line[0] - sp.S.Half) * sp.exp(big * sp.log(big) - big)
@@ -278,7 +291,6 @@ _FAR_OUT = {
     sp.lowergamma: lambda s, _: sp.gamma(s),
     sp.expint: lambda _, z: sp.exp(-z) / z,
     sp.loggamma: lambda _, z: z * sp.log(z),
-    sp.asinh: lambda _, z: sp.log(z),
 }
 
 
@@ -287,6 +299,12 @@ def _product(leads: Iterable[Lead]) -> Lead:
     for c, o in leads:
         coefficient, order = coefficient * c, order if o is CONSTANT else order * o
     return coefficient, order
+
+
+def _hides_a_zero(value: sp.Expr) -> bool:
+    """Under a power or a logarithm, where SymPy does not see that it is one."""
+    inner = [p.base for p in value.atoms(sp.Pow) if not is_natural(p.exp)] + [f.args[0] for f in value.atoms(sp.log)]
+    return any(is_zero(e) for e in inner)
 
 
 def across(expr: sp.Expr, span: Span) -> sp.Expr | None:
@@ -301,6 +319,6 @@ def limit(expr: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
     end = End(span, upper)
     if not end.infinite and not expr.has(sp.floor, sp.ceiling, sp.sign, sp.Piecewise):
         value = put(expr, span.x, end.at)
-        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not any(p.base == 0 for p in value.atoms(sp.Pow)):
+        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not _hides_a_zero(value):
             return value
     return end.either_way(lambda side: side.limit(expr))

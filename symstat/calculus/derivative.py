@@ -6,6 +6,7 @@ import sympy as sp
 
 from symstat.calculus.canonical import as_gammas, stepped
 from symstat.calculus.terms import ZERO, symbols_of
+from symstat.numerics.functions import zeta_derivative
 
 
 @lru_cache(maxsize=8192)
@@ -47,6 +48,8 @@ def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
         return sp.sign(args[0]) * derivative(args[0], symbol)
     if isinstance(expr, sp.polygamma) and args[0].is_Integer:
         return polygamma(int(args[0]) + 1, args[1]) * derivative(args[1], symbol)
+    if isinstance(expr, sp.zeta) and len(args) == 1:
+        return zeta_derivative(args[0], 1, 1) * derivative(args[0], symbol)
     if isinstance(expr, sp.exp):
         return expr * derivative(args[0], symbol)
     return expr.diff(symbol)

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 from sympy import ordered
 
-from symstat.calculus.asymptotics import End, Order, Unknown
+from symstat.calculus.asymptotics import End, Order, Unknown, across
 from symstat.calculus.canonical import cancelled
 from symstat.calculus.rational import base_and_exponent
 from symstat.calculus.signs import sign
@@ -46,7 +46,7 @@ def _term_by_term(expr: sp.Expr, end: End) -> sp.Basic | None:
     found = []
     for term in expanded(collect(expr, span), span):
         whole = term.shape.expression
-        bound = sp.Mul(*(f for f in sp.Mul.make_args(whole) if not _is_bounded(f)))
+        bound = sp.Mul(*(f for f in sp.Mul.make_args(whole) if not _is_at_most_two(f)))
         condition = _at_once(whole, end)
         if condition is None and bound != whole:
             condition = _at_once(bound, end)
@@ -58,7 +58,7 @@ def _term_by_term(expr: sp.Expr, end: End) -> sp.Basic | None:
     return sp.And(*found)
 
 
-def _is_bounded(factor: sp.Expr) -> bool:
+def _is_at_most_two(factor: sp.Expr) -> bool:
     base, exponent = base_and_exponent(factor)
     return base == -1 or (is_natural(exponent) and isinstance(base, sp.sin | sp.cos | sp.erf | sp.erfc | sp.atan))
 
@@ -85,6 +85,14 @@ def inner_fault(expr: sp.Expr, span: Span) -> Total | None:
             sentence = "It has a pole where {part} changes sign, and that place could not be found."
             return Total("undecided", sp.nan, (), (say(sentence, part=part),))
     return None
+
+
+def is_bounded(expr: sp.Expr, span: Span) -> bool:
+    return (
+        inner_fault(expr, span) is None
+        and not expr.has(sp.gamma, sp.polygamma, sp.zeta)
+        and across(expr, span) is not None
+    )
 
 
 def infinite_term(x: sp.Symbol, place: sp.Expr) -> Total:

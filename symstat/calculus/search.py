@@ -101,9 +101,9 @@ class _Search:
                 self._last,
             ]
         elif _is_ready(term, span):
-            strategies = [self._multiply_out, self._substitute]
+            strategies = [self._multiply_out, self._substitute, self._by_parts]
         else:
-            strategies = [self._use_symmetry, self._chain_rule, self._substitute, self._multiply_out]
+            strategies = [self._use_symmetry, self._chain_rule, self._substitute, self._multiply_out, self._by_parts]
         return next(filter(None, (strategy(term, span, depth) for strategy in strategies)), None)
 
     def _special(self, term: Term, span: Span, depth: int) -> Worked | None:
@@ -226,7 +226,7 @@ class _Search:
         return self.integral(term * joined, span, depth + 1)
 
     def _by_parts(self, term: Term, span: Span, depth: int) -> Worked | None:
-        factor = next((b for b, e in term.powers.items() if isinstance(b, _DIFFERENTIABLE) and is_natural(e)), None)
+        factor = next((b for b, e in term.powers.items() if is_natural(e) and _simplifies(b, span)), None)
         if factor is None or depth > 2:
             return None
         inner = factor ** term.powers[factor]
@@ -251,6 +251,12 @@ class _Search:
 
 def _first(kernels: Iterable[Kernel], term: Term, span: Span) -> Worked | None:
     return None if term.sums else next(filter(None, (kernel(term, span) for kernel in kernels)), None)
+
+
+def _simplifies(base: sp.Expr, span: Span) -> bool:
+    """Whether differentiating it removes a special function."""
+    moving = [term.as_coeff_Mul()[1] for term in sp.Add.make_args(base) if span.holds_x(term)]
+    return all(isinstance(term, _DIFFERENTIABLE) for term in moving)
 
 
 def _is_ready(term: Term, span: Span) -> bool:

@@ -28,6 +28,7 @@ from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.symbols import unused_name
 
 INFINITE = (-sp.oo, sp.oo)
+_INVERSES = {sp.log: sp.exp, sp.asinh: sp.sinh, sp.atanh: sp.tanh}
 
 
 def new_variable(span: Span, taken: frozenset[str], positive: bool) -> sp.Symbol:
@@ -71,7 +72,7 @@ def inverse(function: sp.Expr, value: sp.Expr, span: Span) -> sp.Expr | None:
     if function.is_Pow and not span.holds_x(exponent):
         direction = 1 if exponent == -1 else span.direction(base)
         return inverse(base, value ** (1 / exponent), span) if direction == 1 else None
-    return inverse(function.args[0], sp.exp(value), span) if isinstance(function, sp.log) else None
+    return inverse(function.args[0], _INVERSES[function.func](value), span) if function.func in _INVERSES else None
 
 
 def changed(term: Term, span: Span, function: sp.Expr, taken: frozenset[str]) -> tuple[Term, Span] | None:
@@ -160,7 +161,7 @@ def _inner_function(part: sp.Expr, in_exponent: bool, span: Span) -> Iterator[sp
     base, exponent = base_and_exponent(part)
     if isinstance(part, sp.exp) and not in_exponent and span.ends != INFINITE and span.direction(exponent) == 1:
         yield 1 / part
-    elif isinstance(base, sp.log) and exponent.is_Integer:
+    elif base.func in _INVERSES and exponent.is_Integer:
         yield -base if span.direction(base) == -1 else base
     elif isinstance(base, sp.sin | sp.cos):
         return

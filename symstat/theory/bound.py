@@ -46,7 +46,9 @@ def crlb(model: Declaration, target: sp.Expr | None = None) -> Derivation:
         part = gradient.extract(kept, [0])
         value = shortened((part.T * covariance * part)[0], model.domain) if kept else sp.S.Zero
     if not _is_confirmed(model, found, kept, gradient, value):
-        return undecided(TITLE, say("The information matrix is singular in numbers, but that could not be proved."))
+        return undecided(
+            TITLE, say("The inverse of the information could not be confirmed in numbers: it may be singular.")
+        )
 
     def argument() -> Iterator[Step]:
         yield from steps_of(found.argument)

@@ -8,8 +8,10 @@ import sympy as sp
 
 from symstat.calculus.checking import confirmed, points_where
 from symstat.calculus.conditions import assuming
+from symstat.calculus.existence import is_bounded
 from symstat.calculus.integrate import added, total, unevaluated
-from symstat.calculus.terms import symbols_of
+from symstat.calculus.terms import Span, symbols_of
+from symstat.calculus.tidy import size
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Domain, Point
@@ -18,6 +20,7 @@ from symstat.core.step import Step, say, steps_of
 from symstat.numerics.quadrature import quadrature
 from symstat.theory.normaliser import from_the_normaliser
 
+_SHORT = 24  # operations; a longer formula is worth a second method
 Integrand = Callable[[Piece], sp.Expr]
 
 
@@ -41,9 +44,22 @@ def unchecked(model: Declaration, g: Integrand, domain: Domain, search: bool = T
     if only is not None and not symbols_of(only) & set(model.variables):
         return Total("closed", only)
     found = over_the_support(model, lambda piece: g(piece) * piece.density, domain, search)
-    if search and only is not None and found.status in ("implicit", "undecided"):
-        return from_the_normaliser(model, only) or found
+    if only is None or found.status == "nonexistent" or (found.closed and size(found.value) <= _SHORT):
+        return found
+    other = from_the_normaliser(model, only) if search else None
+    if other and (not found.closed or size(other.value) < size(found.value)):
+        return replace(other, conditions=found.conditions)
+    if found.status == "undecided" and _is_bounded(model, only, domain):
+        return Total("implicit", written_out(model, only))
     return found
+
+
+def _is_bounded(model: Declaration, g: sp.Expr, domain: Domain) -> bool:
+    """If so its expectation exists, whatever the tails of the density."""
+    ranges = [piece.region[0] for piece in model.pieces]
+    return len(model.variables) == 1 and all(
+        is_bounded(g, Span(r.symbol, r.low, r.high, domain, r.discrete)) for r in ranges
+    )
 
 
 def over_the_support(model: Declaration, integrand: Integrand, domain: Domain, search: bool = True) -> Total:

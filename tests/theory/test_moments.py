@@ -72,6 +72,9 @@ def test_the_normaliser_gives_moments_that_no_kernel_does():
     borel = ss.Model("exp(-mu x) (mu x)^(x-1)/x!", "x = 1, 2, ...", "0 < mu < 1")
     assert borel.variance().status == "closed"
     assert borel.variance().numeric(mu=0.3) == pytest.approx(0.3 / 0.7**3)
+    consul = ss.Model("a (a + b x)^(x-1) exp(-a - b x)/x!", "x = 0, 1, ...", ["a > 0", "0 < b < 1"])
+    assert consul.variance().status == "closed"
+    assert consul.variance().numeric(a=2, b=0.3) == pytest.approx(2 / 0.7**3)
 
 
 def test_a_taken_name_gives_way_or_is_explained():
