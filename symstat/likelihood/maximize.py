@@ -103,7 +103,9 @@ def examine(
         # The curvature may be nil, as where the maximum is not unique, without the formula being wrong.
         peaks.root[~peaks.converged | (peaks.error > _USABLE)] = np.nan
         # The climb mends a formula that lost digits. One that did not keeps its own last digit.
-        mended = peaks.converged[:, None] & free & (np.abs(peaks.theta - theta) > 1e-13 * np.abs(theta))
+        # Beside an end it is the climb that is less exact, since it stands one float inside.
+        doubt = np.where(inner.all(axis=1, keepdims=True), 1e-13, 1e-6)
+        mended = peaks.converged[:, None] & free & (np.abs(peaks.theta - theta) > doubt * np.abs(theta))
         peaks.theta = np.where(mended, peaks.theta, theta)
         level = np.isfinite(peaks.value) & (peaks.converged | (peaks.gain < 1e-10))
         peaks.converged = allowed & level & ~degenerate(objective, space, theta, ~inner)
