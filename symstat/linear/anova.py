@@ -67,7 +67,7 @@ def analyse(solution: Solution) -> Anova:
         # A column may have the name of the table's last row.
         label = f"`{label}`" if label == "Residuals" else label
         tests[label] = FTest(f"{label} adds nothing", squares, rank, rss, df)
-    return Anova(tests, rss, df, solution.arithmetic.number is Fraction)
+    return Anova(tests, rss, df, solution.arithmetic.exact)
 
 
 def _sequence(solution: Solution) -> list[tuple[int, Fraction]]:
@@ -80,7 +80,7 @@ def _sequence(solution: Solution) -> list[tuple[int, Fraction]]:
         return added
     # The absorbed factor was fitted first, so the terms that precede it need a fit without it.
     place = design.absorbed[-1] - intercept
-    before = _sequence(solve(design.leading(place), solution.arithmetic.number is Fraction)) if place else []
+    before = _sequence(solve(design.leading(place), solution.arithmetic.exact)) if place else []
     rank = design.groups.width - intercept + sum(r for r, _ in added[:place]) - sum(r for r, _ in before)
     squares = between_groups(solution) + sum(s for _, s in added[:place]) - sum(s for _, s in before)
     return [*before, (rank, max(squares, Fraction()) if rank else Fraction()), *added[place + 1 :]]

@@ -6,6 +6,8 @@ sign. Their products add exactly, so NumPy and BLAS do the work.
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,7 +19,7 @@ _IN_DOUBLE, _IN_INTEGER = 1 << (53 - 2 * _BITS), 1 << (63 - 2 * _BITS)
 
 def of_doubles(values: np.ndarray, lowest: int = 0) -> np.ndarray:
     """The digits of values that are whole multiples of 2 to the power `lowest`."""
-    highest = math.frexp(max(values.max(), -values.min()))[1]
+    highest = math.frexp(np.abs(values).max())[1]
     digits = np.empty((max(-((lowest - highest) // _BITS), 1), len(values)))
     for place in range(len(digits) - 1, -1, -1):
         unit = math.ldexp(1, lowest + _BITS * place)
@@ -81,13 +83,13 @@ def sums_of_products(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) ->
         return (a @ b.T).astype(np.int64)
 
     batches = (range(start, min(start + _IN_INTEGER, size), _IN_DOUBLE) for start in range(0, size, _IN_INTEGER))
-    by_places = sum(np.asarray(sum(map(products, batch)), dtype=object) for batch in batches)
+    by_places = reduce(np.add, (reduce(np.add, map(products, batch)).astype(object) for batch in batches))
     return _by_columns(_by_columns(by_places, right).T, left).T
 
 
 def _by_columns(by_places: np.ndarray, columns: Sequence[np.ndarray]) -> np.ndarray:
     shifts = np.array([_BITS * place for column in columns for place in range(len(column))], dtype=object)
-    return np.add.reduceat(by_places << shifts, np.cumsum([0, *map(len, columns[:-1])]), axis=1)
+    return np.add.reduceat(by_places << shifts, [0, *accumulate(map(len, columns[:-1]))], axis=1)
 
 
 def totals(cell: np.ndarray, digits: np.ndarray, cells: int) -> np.ndarray:

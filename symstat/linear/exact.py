@@ -12,7 +12,7 @@ import sympy as sp
 
 from symstat.core.errors import SymstatError
 from symstat.linear import digits
-from symstat.linear.design import Rows
+from symstat.linear.rows import Rows
 
 _MAX_POWER = 100
 # The relative error of values that were computed and then rounded, to a double or to the 15 digits of a spreadsheet.
@@ -56,8 +56,9 @@ def _as_typed(values: np.ndarray) -> Scaled:
         short = np.abs(read.numerators).max() < 10 ** (np.finfo(values.dtype).precision - 1)
         return replace(read, noise=0.0 if short else 2 * float(np.finfo(values.dtype).eps))
     values = values.astype(float, copy=False)
-    if all(_has_digits(value, 16) for value in values[:8].tolist()) and (read := _with_fixed_places(values)):
-        return read
+    # A glance at the first few rules out most columns that were computed.
+    if all(_has_digits(value, 16) for value in values[:8].tolist()) and (fixed := _with_fixed_places(values)):
+        return fixed
     if all(_has_digits(value, 15) for value in values):
         decimals = [Decimal(repr(value)) for value in values.tolist()]
         rounded = not all(_has_digits(value, 14) for value in values)

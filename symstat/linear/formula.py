@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NoReturn
 
 from symstat.core.errors import ParseError
@@ -16,6 +17,7 @@ _FACTOR = re.compile(
 )
 # np.log is log, and pmax is max.
 _RESPELLED = re.compile(r"\b(?:np\.|numpy\.|p(?=(?:max|min)\())")
+_RANDOM = re.compile(rf"\s*\(\s*1\s*\|\s*({NAME})\s*\)")
 _POLYNOMIAL = re.compile(rf"({NAME})\s*,\s*(?:degree\s*=\s*)?([1-9]\d?)\s*,\s*raw\s*=\s*(?:TRUE|True|T)")
 
 
@@ -44,7 +46,7 @@ class Formula:
     offsets: tuple[Variable, ...] = ()
     groups: tuple[Variable, ...] = ()
 
-    @property
+    @cached_property
     def predictors(self) -> tuple[Variable, ...]:
         return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
 
@@ -187,7 +189,7 @@ class _Parser:
         return terms
 
     def atom(self) -> list[Term]:
-        if group := re.compile(rf"\s*\(\s*1\s*\|\s*({NAME})\s*\)").match(self.text, self.position):
+        if group := _RANDOM.match(self.text, self.position):
             self.groups.append(self.column(group[1], factor=True))
             self.position = group.end()
             return []

@@ -109,8 +109,7 @@ def f_test(text: str, solution: Solution, weights: list[list[Fraction]], constan
     functions, covariance = solution.combinations([weights[i] for i in rows])
     values, _ = solution.estimate(functions)
     with solution.arithmetic.context():
-        number = solution.arithmetic.number
-        gaps = values - np.array([number(constants[i].numerator) / constants[i].denominator for i in rows])
+        gaps = values - solution.arithmetic.of_fractions([constants[i] for i in rows])
         result = orthogonalise(covariance, lambda *_: True)
         extra = ((result.rows @ gaps) ** 2 / result.squares).sum()
     return FTest(text, Fraction(extra), len(rows), Fraction(solution.rss), len(solution.design.rows) - solution.rank)

@@ -187,14 +187,15 @@ class LinearModel:
         usual = _SECTIONS.split()
         if not self.layout.full_rank:
             usual[3:5] = [*_IF_DEFICIENT.split(), "unbiased"]
+        layout = self.layout
         skipped = {
-            "distribution": not self.layout.full_rank,
-            "prediction_interval": not self.layout.full_rank or self.layout.levels,
-            "test": self.layout.rank == 1 and self.layout.first == 0,
+            "distribution": not layout.full_rank,
+            "prediction_interval": not layout.full_rank or layout.levels,
+            "test": layout.rank == 1 and layout.first == 0,
         }
-        usual = [name for name in usual if not skipped.get(name)] + ["wls", "gls", "posterior"] * (
-            not self.layout.concrete
-        )
+        usual = [name for name in usual if not skipped.get(name)]
+        if not layout.concrete:
+            usual += ["wls", "gls", "posterior"]
         return usual, list(dict.fromkeys([*usual, *f"{_SECTIONS} {_IF_DEFICIENT} {_ON_REQUEST}".split()]))
 
 

@@ -48,7 +48,7 @@ class Regression(Shown):
     def __init__(self, solution: Solution) -> None:
         self.solution, self.design = solution, solution.design
         self.title = f"Least squares: {self.design.formula.text}"
-        self.exact = solution.arithmetic.number is Fraction
+        self.exact = solution.arithmetic.exact
         self.names = self.design.names
         self.n, self.rank = len(self.design.rows), solution.rank
         self.dropped = len(self.design.rows.table) - self.n

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,12 @@ def _products(design: Design, columns: ExactColumns) -> tuple[np.ndarray, np.nda
     plain = weighted = [columns[block.value].digits for block in blocks]
     if design.weight is not None:
         weighted = [digits.multiply(column, columns[design.weight].digits) for column in plain]
-    starts = np.cumsum([0, *(block.width for block in blocks)])
+    starts = np.array([0, *accumulate(block.width for block in blocks)])
     dense = [i for i, block in enumerate(blocks) if block.column is None]
     left = [weighted[i] for i in dense]
     right = left if weighted is plain else [plain[i] for i in dense]
     gram = np.zeros((starts[-1], starts[-1]), dtype=object)
-    gram[np.ix_(starts[dense], starts[dense])] = digits.sums_of_products(left, right)
+    gram[starts[dense][:, None], starts[dense]] = digits.sums_of_products(left, right)
     for i, a in enumerate(blocks):
         for j, b in enumerate(blocks if a.column is not None else ()):
             products = weighted[j] if a.value == 1 else digits.multiply(plain[i], weighted[j])
@@ -72,7 +73,7 @@ def _sums(design: Design, columns: ExactColumns) -> _Sums:
     scaled, widths = [columns[block.value] for block in blocks], [block.width for block in blocks]
     # The rounding of x cannot make x and x² look dependent, as they share it.
     uses = Counter(symbol for value in {block.value for block in design.blocks} for symbol in value.free_symbols)
-    shared = [b.value.is_polynomial() and any(uses[s] > 1 for s in b.value.free_symbols) for b in blocks]
+    shared = [any(uses[s] > 1 for s in b.value.free_symbols) and b.value.is_polynomial() for b in blocks]
     noise = [0.0 if is_shared else column.noise for is_shared, column in zip(shared, scaled, strict=True)]
     denominators = np.repeat(np.array([column.denominator for column in scaled], dtype=object), widths)
     weight_denominator = 1 if design.weight is None else columns[design.weight].denominator
@@ -81,16 +82,17 @@ def _sums(design: Design, columns: ExactColumns) -> _Sums:
 
 def _solve(design: Design, sums: _Sums, arithmetic: Arithmetic) -> Solution | None:
     """None if these digits are too few."""
-    exact, array = arithmetic.number is Fraction, arithmetic.array
+    exact, array = arithmetic.exact, arithmetic.array
     counts = array(sums.counts) / sums.weight_denominator
     centres = array(sums.by_group) / np.outer(sums.counts, sums.denominators)
     raw = array(sums.gram) / (np.outer(sums.denominators, sums.denominators) * sums.weight_denominator)
     gram, sizes, last = raw - (centres.T * counts) @ centres, raw.diagonal(), len(raw) - 1
     tiny = 0 if exact else Decimal(10) ** -(arithmetic.digits // 2)
     noise = array(sums.noise * (not exact)) ** 2 * sizes
+    negligible = tiny * sizes + noise
 
     def keeps(j: int, square: Any, combination: np.ndarray) -> bool:
-        return j < last and square > (tiny * sizes + noise) @ combination**2
+        return j < last and square > negligible @ combination**2
 
     result = orthogonalise(gram, keeps)
     kept = result.kept
@@ -105,8 +107,8 @@ def _solve(design: Design, sums: _Sums, arithmetic: Arithmetic) -> Solution | No
     gains = (basis @ gram[-1, :-1]) ** 2 / squares
     rss = result.squares[last] * (last not in vanishing)
     slopes = -result.rows[last, :-1]
-    solution = Solution(design, arithmetic, counts, centres, basis, squares, kept, slopes, gains, rss)
-    solution = replace(solution, floor=tiny**2 * 10**10 * sizes[last])
+    floor = tiny**2 * 10**10 * sizes[last]
+    solution = Solution(design, arithmetic, counts, centres, basis, squares, kept, slopes, gains, rss, floor=floor)
     if not dropped:
         return solution
     errors = {j: rounding[j] + tiny**2 * 10**10 * sizes @ result.rows[j] ** 2 for j in dropped}

@@ -63,6 +63,10 @@ def _no_law(layout: Layout) -> Claim:
     return Claim(None, lambda: [_not_identified(layout), last], status="nonexistent")
 
 
+def _numerical_covariance(trial: Trial) -> np.ndarray:
+    return trial(SIGMA2) * trial.spread(np.eye(trial.X.shape[1]))
+
+
 def _entries(layout: Layout, covariance: Any) -> tuple[Any, ...]:
     if not isinstance(layout, Sums):
         return (eq("Cov(β̂)", covariance if covariance.is_zero_matrix else typed("σ²#0", layout.inverse)),)
@@ -88,7 +92,7 @@ def covariance(layout: Layout) -> Claim:
             yield from layout.notation()
             yield write("Invert this model's $X′X$:", *_entries(layout, value), result=True)
 
-    return Claim(value, argument, lambda trial: trial(SIGMA2) * trial.spread(np.eye(trial.X.shape[1])))
+    return Claim(value, argument, _numerical_covariance)
 
 
 @result("The law of the estimates")
@@ -106,7 +110,7 @@ def distribution(layout: Layout) -> Claim:
         if layout.df != 0:
             yield _chi_square(layout)
 
-    return Claim(SIGMA2 * layout.inverse, argument, lambda t: t(SIGMA2) * t.spread(np.eye(t.X.shape[1])))
+    return Claim(SIGMA2 * layout.inverse, argument, _numerical_covariance)
 
 
 def _chi_square(layout: Layout) -> Step:

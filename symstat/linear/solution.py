@@ -12,6 +12,8 @@ import numpy as np
 from symstat.linear.design import Block, Design
 from symstat.linear.exact import ExactColumns
 
+_CONVERSIONS = {number: np.frompyfunc(number, 1, 1) for number in (decimal.Decimal, Fraction)}
+
 
 @dataclass(frozen=True)
 class Arithmetic:
@@ -20,13 +22,20 @@ class Arithmetic:
     number: Any = float
     digits: int = 28
 
+    @property
+    def exact(self) -> bool:
+        return self.number is Fraction
+
     def context(self) -> AbstractContextManager[Any]:
         return decimal.localcontext(decimal.Context(self.digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN))
 
     def array(self, integers: Any) -> np.ndarray:
         if self.number is float:
             return np.asarray(integers, dtype=float)
-        return np.frompyfunc(self.number, 1, 1)(np.asarray(integers, dtype=object))
+        return _CONVERSIONS[self.number](np.asarray(integers, dtype=object))
+
+    def of_fractions(self, fractions: Sequence[Fraction]) -> np.ndarray:
+        return np.array([self.number(fraction.numerator) / fraction.denominator for fraction in fractions])
 
     def root(self, squares: np.ndarray) -> np.ndarray:
         with self.context():
@@ -127,8 +136,7 @@ class Solution:
         """The functions Cβ, and the matrix of their covariances over σ²."""
         groups = len(self.counts)
         with self.arithmetic.context():
-            number = self.arithmetic.number
-            rows = np.array([[number(w.numerator) / w.denominator for w in row] for row in weights])
+            rows = np.array([self.arithmetic.of_fractions(row) for row in weights])
             on_groups, on_slopes = np.hsplit(rows[:, self.design.split_order], [groups])
             if self.design.formula.intercept:
                 on_groups[:, 0] -= on_groups[:, 1:].sum(axis=1)
@@ -139,7 +147,7 @@ class Solution:
 
     def means_at(self, new: Design) -> tuple[Functions, np.ndarray]:
         """The mean response of new rows, and whether each is estimable."""
-        size, columns = len(new.rows), ExactColumns(new.rows, self.arithmetic.number is Fraction)
+        size, columns = len(new.rows), ExactColumns(new.rows, self.arithmetic.exact)
         with self.arithmetic.context():
             base = self.arithmetic.column(new.offset, columns)
             zeros = self.arithmetic.array(np.zeros((size, 1), int))
@@ -170,7 +178,7 @@ class Solution:
 
     def residuals(self) -> np.ndarray:
         design, arithmetic = self.design, self.arithmetic
-        columns = ExactColumns(design.rows, arithmetic.number is Fraction)
+        columns = ExactColumns(design.rows, arithmetic.exact)
         with arithmetic.context():
             values = [arithmetic.column(block.value, columns) for block in design.blocks]
             left = arithmetic.column(design.outcome.value, columns) - combine(design.blocks, values, self.slopes)

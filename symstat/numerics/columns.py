@@ -118,7 +118,10 @@ class Columns:
         cells = self[name]
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return cells.cat.codes.to_numpy(dtype=np.intp), tuple(map(str, cells.cat.categories))
-        codes, distinct = pd.factorize(cells)
+        try:
+            codes, distinct = pd.factorize(cells)
+        except TypeError:
+            raise DataError(f"column {name!r} of {self.source} must have one value in each row, not a list") from None
         texts = ["" if text in MISSING else text for text in _text(pd.Series(distinct))]
         numeric = all(NUMBER.fullmatch(text) for text in texts if text)
         if numeric:

@@ -308,6 +308,7 @@ def test_plots_show_the_residuals_and_the_line(tmp_path):
         ("y ~ day", POINTS | {"day": pd.date_range("2020-01-01", periods=5)}, "holds dates"),
         ("y ~ I(g == 'a')", POINTS | {"g": list("ababa")}, "compare levels"),
         ("y ~ x", {"x": ["0", "1", "0", "1", "-", "?", "n.d."], "y": range(7)}, "'-' in column 'x'"),
+        ("y ~ x", {"x": [[1], [2], [3]], "y": [1, 2, 4]}, "one value in each row"),
         ("y ~ x + (1 | x)", POINTS, "random effects"),
     ],
 )
