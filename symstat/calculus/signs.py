@@ -15,7 +15,7 @@ from symstat.calculus.bounds import POSITIVE, Sign, bounds
 from symstat.calculus.polynomials import Product, add, coefficients
 from symstat.calculus.rational import RationalForm, base_and_exponent, power
 from symstat.core.domain import Domain, Range
-from symstat.core.statistics import SampleStatistic
+from symstat.core.statistics import Indicator, SampleStatistic
 
 EMPTY = Domain()
 _SMOOTH = (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.atan, sp.erf)
@@ -255,7 +255,9 @@ def _by_comparison(expr: sp.Expr, domain: Domain) -> Sign | None:
 
 def _by_monotony(expr: sp.Expr, domain: Domain) -> Sign | None:
     """A smooth function that is zero at one end of a symbol's range takes its sign from its slope."""
-    if expr.has(SampleStatistic) or not all(isinstance(f, _SMOOTH) for f in expr.atoms(sp.Function)):
+    if expr.has(SampleStatistic, Indicator, sp.Min, sp.Max) or not all(
+        isinstance(f, _SMOOTH) for f in expr.atoms(sp.Function)
+    ):
         return None
     inside = interior(domain.covering(expr))
     roots_and_poles = (p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))

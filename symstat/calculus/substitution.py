@@ -83,8 +83,12 @@ def changed(term: Term, span: Span, function: sp.Expr, taken: frozenset[str]) ->
     old = inverse(function, new.x, span)
     if old is None:
         return _by_its_derivative(term, span, function, new)
-    factors = [raised(put(base, span.x, old), exponent, new) for base, exponent in term.powers.items()]
-    factors += [collect(sp.exp(c * put(m, span.x, old), evaluate=False), new) for m, c in term.rates.items()]
+
+    def moved(expr: sp.Expr) -> sp.Expr:
+        return put(expr.xreplace({function: new.x}), span.x, old)
+
+    factors = [raised(moved(base), exponent, new) for base, exponent in term.powers.items()]
+    factors += [collect(sp.exp(c * moved(m), evaluate=False), new) for m, c in term.rates.items()]
     slope = (span.direction(derivative(function, span.x)) or 1) * derivative(old, new.x)
     return product([Term(term.coefficient), *factors, collect(cancelled(slope, new.domain), new)]), new
 
