@@ -66,7 +66,7 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
             f"The model is an exponential family whose natural {natural}. A function of {{t}} with mean zero has a "
             "Laplace transform that vanishes there, and so is zero. Hence the statistic is complete and sufficient."
         )
-        return (say(reason, w=listed(parts.weights), t=t, random=True),)
+        return (say(reason, w=parts.weights, t=sufficient_statistics(model), random=True),)
     ends = "end" if len(cut.ends) == 1 else "two ends"
     reason = (
         f"The statistic {{t}} is sufficient. If a function of it has mean zero on every support, "

@@ -6,6 +6,7 @@ Each rule takes one product of functions of the law's parameter, and gives the f
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import comb, factorial
 
 import sympy as sp
 
@@ -140,9 +141,16 @@ def _normal(f: _Factors, problem: Problem) -> Inverse | None:
 
 
 def _inverse_gaussian(f: _Factors, problem: Problem) -> Inverse | None:
+    """E[T⁻ᵏ] is a polynomial in the reciprocal of the mean, so each power comes from the lower ones."""
     assert isinstance(problem.law, InverseGaussian)
-    k, t = f.power(problem.unknown), problem.t
-    return Inverse(t if k == 1 else 1 / t - 1 / problem.law.shape) if f.used_up and k in (1, -1) else None
+    power, t, shape = f.power(problem.unknown), problem.t, problem.law.shape
+    if not f.used_up or not power.is_Integer or not -6 <= power <= 1:
+        return None
+    found = [sp.S.One]
+    for k in range(1, 1 - power):
+        lower = (comb(k, j) * comb(k + j, j) * factorial(j) * found[k - j] / (2 * shape) ** j for j in range(1, k + 1))
+        found.append(t**-k - sp.Add(*lower))
+    return Inverse(t if power == 1 else found[-1])
 
 
 def _is_count(k: sp.Expr) -> bool:
