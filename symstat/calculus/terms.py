@@ -159,7 +159,7 @@ def raised(base: sp.Expr, exponent: sp.Expr, span: Span) -> Term:
     if exponent.is_integer and span.direction(spelt) == -1:
         return Term(sp.S.NegativeOne**exponent) * raised(-spelt, exponent, span)
     factors = []
-    for inner, times in positive_factors(spelt, span.domain, sums=False):
+    for inner, times in positive_factors(spelt, span.domain):
         if inner is sp.E or span.holds_x(times):
             factors.append(collect(sp.Pow(inner, times * exponent), span))
         elif not span.holds_x(inner):
