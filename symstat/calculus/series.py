@@ -13,7 +13,7 @@ from symstat.calculus.logs import log_of
 from symstat.calculus.rational import ONE, base_and_exponent, factors_of
 from symstat.calculus.terms import ZERO, Span, is_natural, linear, polynomial, put
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.calculus.working import UNPROVED, Identity, Matched, Record, Remark, Worked, combined
+from symstat.calculus.working import UNPROVED, Identity, Matched, Remark, Worked, combined
 
 _MOST_TO_ADD = 200
 _UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
@@ -33,9 +33,6 @@ NEGATIVE_BINOMIAL = Identity(
     "the negative binomial series", "s z", lambda _, s, z: (_series(sp.binomial(s + _J - 1, _J) * z**_J), (1 - z) ** -s)
 )
 LOGARITHMIC = Identity("the logarithmic series", "z", lambda _, z: (_series(z**_J / _J, 1), -sp.log(1 - z)))
-_WEIGHTED = Remark(
-    "Write the polynomial factor in falling factorials; each then gives a derivative of one power series."
-)
 
 
 def closed_sum(expr: sp.Expr, span: Span) -> Worked | None:
@@ -237,11 +234,7 @@ class _Hypergeometric:
             found = _whole_series([a + k for a in above], [b + k for b in below], self.z, stop - start - k, span)
             if found is None:
                 return None
-            parts.append(
-                found.times(difference * coefficient(k))
-                if k == 0
-                else replace(found, records=()).times(difference * coefficient(k))
-            )
+            parts.append(found.times(difference * coefficient(k)))
         skipped = int(low - start)
         value = combined(parts).value - sp.Add(
             *(put(self.weight, x, start + j) * coefficient(j) for j in range(skipped))
@@ -250,10 +243,11 @@ class _Hypergeometric:
         if stop != sp.oo:
             extra = (span.high + 1 + i for i in range(stop - span.high))
             value -= sp.Add(*(put(self.weight * self.core, x, at) for at in extra)) / put(self.core, x, low)
-        remarks = [_WEIGHTED] * (len(parts) > 1) + [Remark("Put back the missing terms, and take them off again.")] * (
-            skipped > 0
-        )
-        return Worked(value, combined(parts).conditions, (*remarks, *parts[0].records))
+        records = [
+            replace(r, with_polynomial=len(parts) > 1) if isinstance(r, Matched) else r for r in parts[0].records
+        ]
+        remarks = [Remark("Put back the missing terms, and take them off again.")] * (skipped > 0)
+        return Worked(value, combined(parts).conditions, (*remarks, *records))
 
 
 def _differences(weight: sp.Expr, x: sp.Symbol, at: sp.Expr) -> list[sp.Expr]:
@@ -283,7 +277,7 @@ def _polynomial_geometric(weight: sp.Expr, z: sp.Expr, span: Span) -> Worked:
     def tail(at: sp.Expr) -> sp.Expr:
         return sp.Add(*(d * z**k / (1 - z) ** (k + 1) for k, d in enumerate(_differences(weight, x, at))))
 
-    records: tuple[Record, ...] = (*[_WEIGHTED] * span.holds_x(weight), Matched(GEOMETRIC, x, (z,)))
+    records = (Matched(GEOMETRIC, x, (z,), with_polynomial=span.holds_x(weight)),)
     if span.high == sp.oo:
         return Worked(tail(span.low), _inside_the_disc(z, span), records)
     return Worked(tail(span.low) - z**count * tail(span.high + 1), (), records)

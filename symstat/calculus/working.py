@@ -31,6 +31,7 @@ class Matched:
     variable: sp.Symbol
     values: tuple[sp.Expr, ...]
     with_logs: bool = False
+    with_polynomial: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,4 +135,6 @@ def _identity_step(identity: Identity, found: list[Matched], taken: frozenset[st
         sentence += ", with " + " and ".join(filter(None, [", ".join(bindings[:-1]), bindings[-1]]))
     if any(match.with_logs for match in found):
         sentence += "; a logarithm comes from differentiating this in an exponent"
+    if any(match.with_polynomial for match in found):
+        sentence += "; a polynomial factor comes from differentiating the series"
     return Step(sentence + ".", slots=slots | {"identity": equal(*statement)})

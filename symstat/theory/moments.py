@@ -18,7 +18,7 @@ from symstat.core.notation import Math, applied, equal, expected, variance_of
 from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Status, Step, say
 from symstat.language.read import read_expression
-from symstat.numerics.evaluate import evaluate
+from symstat.numerics.accurate import accurate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem
@@ -102,7 +102,7 @@ def variance(model: Declaration) -> Derivation:
     closed = first.closed and second.closed
     if closed:
         shorter = tidy(difference, assuming(model.domain, *conditions))
-        if confirmed(shorter, partial(evaluate, difference), points_where(conditions, model.domain)):
+        if confirmed(shorter, partial(accurate, difference), points_where(conditions, model.domain)):
             value = shorter
 
     def argument() -> Iterator[Step]:
