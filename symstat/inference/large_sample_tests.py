@@ -46,6 +46,10 @@ from symstat.theory.mle import mle
 
 RATIO, WALD, SCORE = "Likelihood-ratio test", "Wald test", "Score test"
 _NO_TEST = "So this test cannot be formed."
+_FLAT_NULL = say(
+    "As the null is written, its gradient is singular where it holds, so no chi-squared limit is claimed, and no "
+    "p-value. Solve it for a parameter."
+)
 
 
 class _Statistic(NamedTuple):
@@ -57,6 +61,8 @@ class _Statistic(NamedTuple):
     uses_null_fit: bool
     recipe: Recipe
     steps: Callable[[sp.Expr], Iterator[Step]]
+    # Why this statistic has no χ² limit, even if the model and the null are regular.
+    doubt: tuple[Step, ...] = ()
 
 
 @theorem(RATIO)
@@ -83,7 +89,7 @@ def likelihood_ratio_test(model: Declaration, null: Hypothesis) -> Derivation:
 
 @theorem(WALD)
 def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
-    restrict(model, null)
+    under = restrict(model, null)
     if is_missing(bound := inverse_information(model)):
         return for_want_of(WALD, bound, also_taking(of_sample(model), null.ranges), _NO_TEST)
     gaps = sp.ImmutableMatrix([claim.left - claim.right for claim in null.claims])
@@ -115,7 +121,9 @@ def wald_test(model: Declaration, null: Hypothesis) -> Derivation:
         )
 
     recipe = partial(_wald_in_numbers, model, gaps, slopes)
-    return _finished(WALD, model, null, _Statistic(label, formula, True, False, recipe, steps))
+    flat = (slopes * slopes.T).xreplace(under.fixed)
+    doubt = (_FLAT_NULL,) * (flat.has(sp.zoo, sp.nan) or inverse(flat, under.model.domain) is None)
+    return _finished(WALD, model, null, _Statistic(label, formula, True, False, recipe, steps, doubt))
 
 
 @theorem(SCORE)
@@ -173,7 +181,7 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
             conditions += () if said else (condition,)
         if title == WALD and full is not None:
             conditions += regular_where(model, information(model).conditions, full.value)
-    doubt = doubts(model, under)
+    doubt = doubts(model, under) or statistic.doubt
 
     def argument() -> Iterator[Step]:
         yield say("The null hypothesis is {null}: {claims}.", null=H0, claims=tuple(c.written for c in null.claims))

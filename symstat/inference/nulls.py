@@ -11,7 +11,7 @@ from symstat.calculus.roots import solve_for
 from symstat.calculus.signs import interior, sign
 from symstat.calculus.terms import symbols_of
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.core.declaration import Declaration, Piece, remembered
+from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Chain, Notation, chain
@@ -21,6 +21,7 @@ from symstat.core.symbols import Squared
 from symstat.language.statements import Comparison, Parser
 from symstat.language.subjects import as_texts, key_of
 from symstat.language.tokens import names_in
+from symstat.likelihood.support import with_values
 
 H0, H1 = Notation("H_0", "H₀"), Notation("H_1", "H₁")
 
@@ -130,7 +131,8 @@ def restrict(model: Declaration, null: Hypothesis) -> Restriction:
             raise SymstatError(f"{text(claim.written)} is no equation: a one-sided null needs kind='ump'")
         p, value = _solved(model, claim, (claim.left - claim.right).xreplace(fixed), domain)
         fixed = {q: e.xreplace({p: value}) for q, e in fixed.items()} | {p: value}
-    free = [r.substitute(fixed) for r in model.param_ranges if r.symbol not in fixed]
+    smaller = with_values(model, fixed)
+    free = smaller.param_ranges
     space = Domain.of((*(r for r in domain if r.symbol not in model.params), *free))
     on_boundary = False
     for r in (r for r in model.param_ranges if r.symbol in fixed):
@@ -144,10 +146,8 @@ def restrict(model: Declaration, null: Hypothesis) -> Restriction:
             if side is None or side < 0:
                 raise SymstatError(f"the null must lie in the parameter space, where {text(r)}")
             on_boundary |= side == 0
-    pieces = (Piece(tuple(r.substitute(fixed) for r in p.region), p.density.xreplace(fixed)) for p in model.pieces)
     smaller = replace(
-        model,
-        pieces=tuple(piece for piece in pieces if piece.density != 0),
+        smaller,
         param_ranges=tuple(space[r.symbol] for r in free),
         known_ranges=tuple(space[s] for s in (*model.known, *null.symbols)),
     )

@@ -138,8 +138,7 @@ def _density(model: Declaration, prior: PriorLaw) -> Derivation:
             yield say("", equal(label, piece.density), *piece.region, result=True)
 
     status, conditions = "closed" if written else mass.status, found.on_the_data(*mass.conditions)
-    outside = np.nan if conditions else 0.0
-    return Derivation(DENSITY, status, value, argument, inputs, conditions, label=label, outside=outside)
+    return Derivation(DENSITY, status, value, argument, inputs, conditions, label=label, outside=0.0)
 
 
 def _place(piece: Piece) -> sp.Basic:

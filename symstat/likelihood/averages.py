@@ -10,7 +10,7 @@ from symstat.calculus.signs import is_nonnegative, is_positive
 from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
-from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, observed_in
+from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, as_sums, observed_in
 from symstat.core.symbols import Observed
 from symstat.likelihood.separation import Product, collected, separate
 from symstat.likelihood.support import binary_symbols, support_domain
@@ -139,9 +139,34 @@ def board_form(e: sp.Expr, atoms: Atoms) -> sp.Expr:
         forms.append(turned.xreplace({-minus: -s for s, minus in negatives.items()}))
     forms += [sp.expand_mul(form, deep=False) for form in forms]
     statistics = set(atoms.symbols.values())
-    return atoms.restored(
-        min(forms, key=lambda f: size(f) + 2 * sum(part in statistics for part in sp.preorder_traversal(f)))
-    )
+    best = min(forms, key=lambda f: size(f) + 2 * sum(part in statistics for part in sp.preorder_traversal(f)))
+    return atoms.restored(best.replace(lambda part: part.is_Mul, _minus_absorbed))
+
+
+def _minus_absorbed(product: sp.Expr) -> sp.Expr:
+    """-a/(b - c) is a/(c - b)."""
+    number, factors = product.as_coeff_mul()
+    for factor in factors if number.is_negative else ():
+        base, exponent = factor.as_base_exp()
+        if base.is_Add and exponent.is_odd and len({term.could_extract_minus_sign() for term in base.args}) == 2:
+            return sp.Mul(-number, (-base) ** exponent, *(other for other in factors if other != factor))
+    return product
+
+
+def in_totals(e: sp.Basic, atoms: Atoms) -> sp.Basic:
+    """Counts, and ratios over covariates, are plainer in totals than in means: events over time at risk."""
+    n, statistics = atoms.model.size, statistics_in(e)
+    counts = {s: as_sums(s, n) for s in statistics if isinstance(s.term, Indicator)}
+    if not n.is_Symbol or not (counts or atoms.model.covariates):
+        return e
+    if isinstance(e, sp.Piecewise | sp.Max | sp.Min) or not isinstance(e, sp.Expr):
+        return e.func(*(in_totals(arg, atoms) for arg in e.args)) if statistics else e
+    if e.is_Mul and n not in (totals := as_sums(e, n)).free_symbols:
+        return totals
+    if not counts or any(statistics_in(s.term) for s in statistics):
+        return e
+    totals = atoms.tidied(as_sums(e, n))
+    return totals if totals.count(n) < e.xreplace(counts).count(n) + len(statistics) - len(counts) else e
 
 
 def _under_radical(symbol: sp.Symbol, e: sp.Expr) -> bool:

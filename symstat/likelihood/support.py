@@ -1,7 +1,7 @@
 """The support as the likelihood sees it: indicators of pieces, and moving ends as bounds on extremes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -40,6 +40,13 @@ class End:
 
 def domain_on(model: Declaration, piece: Piece) -> Domain:
     return model.domain.including(*piece.region)
+
+
+def with_values(model: Declaration, fixed: Mapping[sp.Symbol, sp.Expr]) -> Declaration:
+    """The smaller model that is left when these parameters are fixed."""
+    pieces = (Piece(tuple(r.substitute(fixed) for r in p.region), p.density.xreplace(fixed)) for p in model.pieces)
+    free = tuple(r.substitute(fixed) for r in model.param_ranges if r.symbol not in fixed)
+    return replace(model, pieces=tuple(piece for piece in pieces if piece.density != 0), param_ranges=free)
 
 
 def _meets(below: Range, above: Range) -> bool:

@@ -113,7 +113,10 @@ class _Writer:
         holds = " & ".join(conditions)
         own = formula.startswith("_array_of([") + formula.startswith("_array_of([[")  # the result's own axes
         holds = f"({holds})[...{', None' * own}]" if own else holds
-        yield f"return np.where({holds}, {self.value}, {code(sp.Float(d.outside))})[()]"
+        outside = code(sp.Float(d.outside))
+        if d.conditions and np.isfinite(d.outside):
+            outside = f"np.where({' & '.join(conditions[: len(d.conditions)])}, {outside}, np.nan)"
+        yield f"return np.where({holds}, {self.value}, {outside})[()]"
 
     def _sample(self) -> Iterator[str]:
         assert self.model is not None

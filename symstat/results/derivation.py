@@ -33,7 +33,7 @@ class Derivation:
     # Computes the value where evaluating it cannot, from the symbols' values and the sample. It is given one
     # problem at a time, unless its `vectorised` is true.
     solver: Callable[..., Any] | None = None
-    # What `numeric` gives outside the conditions, or at parameters whose support excludes an observation.
+    # What `numeric` gives at parameters whose support excludes an observation; if infinite, outside the conditions too.
     outside: float = math.nan
     # Any one-to-one function of the value is as right as the value: true of a minimal sufficient statistic.
     up_to_bijection: bool = False

@@ -41,7 +41,7 @@ def worked_example(d: Derivation, data: Any, keywords: Mapping[str, Any]) -> Der
 
     complete = set(d.numeric.needed) <= values.keys() and (sample is not None or not d.numeric.needs_sample)
     failed = [c for c in d.conditions if put.settles(c) and not evaluate(c, values, sample)]
-    if failed and np.isnan(d.outside):
+    if failed and not np.isinf(d.outside):
         raise SymstatError(f"{d.title} holds only for {text(tuple(failed))}, which is not so here")
     if failed or (complete and not d.numeric.holds(values, sample)):
         value = mapped(d.value, lambda _: sp.Float(d.outside))

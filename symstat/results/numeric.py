@@ -200,13 +200,19 @@ class Numeric:
             result = self._solved(self.solver, values, sample, np.broadcast_to(holds, shape))
             own = result.shape[len(shape) :]
         if not holds.all():
-            result = np.where(holds.reshape(holds.shape + (1,) * len(own)), result, self.outside)
+            met = self._meets_conditions(values, sample) if math.isfinite(self.outside) else True
+            outside = np.broadcast_to(np.where(met, self.outside, np.nan), holds.shape)
+            spread = holds.shape + (1,) * len(own)
+            result = np.where(holds.reshape(spread), result, outside.reshape(spread))
         aliased = any(np.may_share_memory(result, v) for v in values.values())
         return result if result.shape == shape + own and not aliased else np.broadcast_to(result, shape + own).copy()
 
+    def _meets_conditions(self, values: Given, sample: Sample | None) -> Any:
+        return reduce(np.logical_and, (evaluate(c, values, sample) for c in self.conditions), np.True_)
+
     def holds(self, values: Given, sample: Sample | None) -> np.ndarray:
         """Where the conditions are met, and the sample is possible."""
-        holds = reduce(np.logical_and, (evaluate(c, values, sample) for c in self.conditions), np.True_)
+        holds = self._meets_conditions(values, sample)
         if self.support_moves and sample is not None and self.inputs.declaration is not None:
             inside = in_support(
                 self.inputs.declaration, {s: along_sample(v) for s, v in values.items()} | {**sample.columns}

@@ -30,7 +30,7 @@ def mle_of(model: Declaration, target: sp.Expr) -> Derivation:
     inputs = of_sample(model, *extra)
     explicit = not estimate.free_symbols & set(model.params)
     if whole.status == "nonexistent":
-        if not explicit or idle_parameters(model) != search.remaining:
+        if not explicit or not search.remaining or idle_parameters(model) != search.remaining:
             return replace(whole, title=_TITLE)
         ridge = say(
             "The likelihood is greatest along a ridge, but the target has one value on it:",

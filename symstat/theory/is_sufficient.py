@@ -25,7 +25,7 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.loglik import require_parameters
-from symstat.theory.sufficiency import factorisation_steps, is_faithful, minimal_statistic
+from symstat.theory.sufficiency import factorisation_steps, is_faithful, minimal_statistic, numbered
 
 _TITLE = "Is the statistic sufficient?"
 
@@ -61,7 +61,7 @@ def is_sufficient(model: Declaration, statistics: tuple[sp.Expr, ...]) -> Deriva
         if set(reduction.statistics) <= set(statistics):
             yield say("So {s} is sufficient.", s=named, random=True)
             return
-        given = tuple(equal(name, s) for name, s in zip(_names(statistics), statistics, strict=True))
+        given = tuple(equal(name, s) for name, s in zip(numbered("S", len(statistics)), statistics, strict=True))
         lines = (equal(t, e) for t, e in zip(reduction.statistics, recovered, strict=True))
         yield say("That statistic can be computed from {d}:", *lines, d=given, random=True)
         yield say("So the same factorisation shows that {s} is sufficient.", s=named, random=True)
@@ -84,15 +84,9 @@ def _refutation(model: Declaration, named: Math, pair: tuple[Sample, Sample], tw
     )
 
 
-def _names(statistics: tuple[sp.Expr, ...]) -> list[Notation]:
-    if len(statistics) == 1:
-        return [Notation("S", "S")]
-    return [Notation(f"S_{{{k}}}", f"S{k}") for k in range(1, len(statistics) + 1)]
-
-
 def _in_terms_of(model: Declaration, wanted: tuple[sp.Expr, ...], given: tuple[sp.Expr, ...]) -> list[sp.Expr] | None:
     """Each wanted statistic as a function of the given ones, by solving for the plain sums and extremes in them."""
-    names = _names(given)
+    names = numbered("S", len(given))
     if set(wanted) <= set(given):
         return [names[given.index(t)] for t in wanted]
     if len(model.variables) == 1 and st.OrderStatistics(model.x) in given:

@@ -7,7 +7,9 @@ import numpy as np
 import sympy as sp
 
 from symstat.calculus.derivative import derivative
+from symstat.calculus.logs import log_of
 from symstat.core.declaration import Declaration, remembered
+from symstat.core.domain import Range
 from symstat.core.errors import ModelError
 from symstat.core.notation import Notation, applied, equal, partial
 from symstat.core.statistics import Indicator, observed_in
@@ -114,13 +116,40 @@ def _with_common_numbers(e: sp.Expr) -> sp.Expr:
 @remembered
 def score_of(model: Declaration, param: sp.Symbol) -> sp.Expr:
     """∂ℓ/∂θ in sample sums, away from kinks and jumps."""
-    return over_sample(_with_common_numbers(derivative(log_density(model), param)), model.size)
+    log, shaped = log_density(model), _incomplete_in(model, param)
+    masks = {f: sp.Dummy(positive=True) for f in shaped}
+    log = log.xreplace(masks)
+    slope = derivative(log, param) + sp.Add(
+        *(derivative(log, m) * _as_integral(f, param, model) for f, m in masks.items())
+    )
+    return over_sample(_with_common_numbers(slope.xreplace({m: f for f, m in masks.items()})), model.size)
 
 
-def has_usable_score(model: Declaration, param: sp.Symbol) -> bool:
-    """The incomplete gamma and beta functions have no workable derivative in their shapes."""
-    incomplete = log_density(model).atoms(sp.uppergamma, sp.lowergamma, sp.expint, sp.betainc, sp.betainc_regularized)
-    return not any(param in shape.free_symbols for f in incomplete for shape in f.args[: len(f.args) // 2])
+def _as_integral(f: sp.Expr, param: sp.Symbol, model: Declaration) -> sp.Expr:
+    """The derivative of an incomplete gamma or beta function, by Leibniz's rule."""
+    t = model.fresh("t", "u", "v", "w", positive=True)
+    if isinstance(f, sp.betainc | sp.betainc_regularized):
+        a, b, low, high = f.args
+        integrand = t ** (a - 1) * (1 - t) ** (b - 1) / (1 if isinstance(f, sp.betainc) else sp.beta(a, b))
+    elif isinstance(f, sp.expint):
+        integrand, low, high = sp.exp(-f.args[1] * t) / t ** f.args[0], sp.S.One, sp.oo
+    else:
+        integrand = t ** (f.args[0] - 1) * sp.exp(-t)
+        low, high = (f.args[1], sp.oo) if isinstance(f, sp.uppergamma) else (sp.S.Zero, f.args[1])
+    inner = model.domain.including(Range(t, sp.S.Zero, sp.S.One if len(f.args) == 4 else sp.oo))
+    ends = ((1, high), (-1, low))
+    moving = (s * derivative(end, param) * integrand.xreplace({t: end}) for s, end in ends if end.has(param))
+    return sp.Add(sp.Integral(integrand * derivative(log_of(integrand, inner), param), (t, low, high)), *moving)
+
+
+def _incomplete_in(model: Declaration, param: sp.Symbol) -> list[sp.Expr]:
+    """The incomplete gamma and beta functions that have this parameter in a shape."""
+    found = log_density(model).atoms(sp.uppergamma, sp.lowergamma, sp.expint, sp.betainc, sp.betainc_regularized)
+    return sorted((f for f in found if sp.Tuple(*f.args[: len(f.args) // 2]).has(param)), key=sp.default_sort_key)
+
+
+def has_closed_score(model: Declaration, param: sp.Symbol) -> bool:
+    return not _incomplete_in(model, param)
 
 
 @theorem(_SCORE)
@@ -130,8 +159,6 @@ def score(model: Declaration) -> Derivation:
     if whole := [r.symbol for r in model.param_ranges if r.discrete]:
         reason = say("The parameter {p} takes only separate values, so {l} has no derivative in it.", p=whole[0], l=ELL)
         return Derivation(_SCORE, "nonexistent", None, (reason,), of_likelihood(model))
-    if stuck := [p for p in model.params if not has_usable_score(model, p)]:
-        return undecided(_SCORE, say("No closed form is known for the derivative of {l} in {p}.", l=ELL, p=stuck[0]))
     bed, scores = trials(model), [score_of(model, p) for p in model.params]
     for p, gradient in zip(model.params, scores, strict=True):
         h = 1e-6 * np.maximum(abs(bed.values[p]), 1e-2)

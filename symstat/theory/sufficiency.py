@@ -10,6 +10,7 @@ from symstat.calculus.conditions import decide
 from symstat.calculus.signs import sign
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import Notation, applied, equal, underbrace
+from symstat.core.printing.escaping import SUBSCRIPTS
 from symstat.core.statistics import Indicator, OrderStatistics, SampleProduct, SampleSum
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import for_size
@@ -26,6 +27,7 @@ from symstat.results.theorem import theorem, undecided
 from symstat.theory.loglik import require_parameters
 
 _TITLE = "Sufficiency"
+_T = Notation("T", "T")
 _MARKS = {
     "kink": "the term {e} puts a kink or a jump in the log-likelihood at each observation",
     "branch": "the term {e}, continued to complex parameters, has a singularity that locates its observation",
@@ -113,11 +115,11 @@ def sufficient(model: Declaration) -> Derivation:
     )
 
 
-_T = Notation("T", "T")
-
-
-def _names(count: int) -> list[Notation]:
-    return [_T] if count == 1 else [Notation(f"T_{{{k}}}", f"T{k}") for k in range(1, count + 1)]
+def numbered(letter: str, count: int) -> list[Notation]:
+    """T alone, or T₁, T₂ and so on."""
+    lowered = str.maketrans(SUBSCRIPTS)
+    names = [Notation(f"{letter}_{{{k}}}", letter + str(k).translate(lowered)) for k in range(1, count + 1)]
+    return [Notation(letter, letter)] if count == 1 else names
 
 
 def inseparable(model: Declaration) -> Step:
@@ -140,7 +142,7 @@ def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[St
             u=u,
         )
         return
-    names = _names(len(reduction.statistics))
+    names = numbered("T", len(reduction.statistics))
     random = parts.random_terms
     fixed = sp.Add(*(w * t for w, t in parts.terms if (w, t) not in random), parts.b, parts.rest)
     exponent = over_sample(fixed, size) + sp.Add(

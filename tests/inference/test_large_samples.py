@@ -135,3 +135,9 @@ def test_an_implicit_bias_against_the_cumulants_of_an_exponential_family():
 
 def test_a_mixing_weight_has_no_first_order_bias():
     assert list(ss.Model("p exp(-x) + 2 (1 - p) exp(-2 x)", "x > 0", "0 < p < 1").mle_bias().value.values()) == [0]
+
+
+def test_a_wald_null_with_no_gradient_has_no_chi_squared_limit():
+    normal = ss.load("normal")
+    assert normal.test("mu^2 = 0", kind="wald").degrees_of_freedom is None
+    assert normal.test("mu^2 = 0", kind="lr").degrees_of_freedom == 1

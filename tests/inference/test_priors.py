@@ -81,3 +81,9 @@ def test_an_implicit_posterior(model, prior, data, kernel, low):
 def test_a_bad_prior_is_refused(prior, options):
     with pytest.raises(ss.SymstatError):
         POISSON.posterior(prior, **options)
+
+
+def test_a_posterior_is_zero_where_the_data_exclude_the_parameter():
+    posterior = ss.Model("1/t", "t < x < 2 t", "t > 0").posterior("1/t")
+    assert posterior.numeric([1.2, 1.9], t=[0.5, 1, 2]) == pytest.approx([0, 2 / (0.95**-2 - 1.2**-2), 0])
+    assert np.isnan(posterior.numeric([1, 3], t=[0.5, 2])).all()

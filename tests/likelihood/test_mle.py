@@ -158,3 +158,73 @@ def test_log_likelihood_and_score_keep_all_constants():
     uniform = ss.Model("1/t", "0 < x < t", "t > 0").loglik()
     assert uniform.numeric(X, t=[4, 4.1]) == pytest.approx([-np.inf, -7 * np.log(4.1)])
     assert ss.Model("1/N", "x = 1, 2, ..., N", "N = 1, 2, ...").score().status == "nonexistent"
+
+
+ZERO_INFLATED = ({"x = 0": "w + (1-w) p", "x = 1, 2, ...": "(1-w) p (1-p)^x"}, None, ["0 <= w < 1", "0 < p < 1"])
+
+
+@pytest.mark.parametrize("data", [[0, 0, 0, 0, 1, 5], [1, 2, 0, 2], [1, 0, 1], [3]])
+def test_a_formula_that_leaves_the_space_gives_way_to_the_boundary(data):
+    model, x = ss.Model(*ZERO_INFLATED), np.array(data)
+
+    def minus_log_likelihood(point):
+        w, p = point
+        return -np.log(w * (x == 0) + (1 - w) * p * (1 - p) ** x).sum()
+
+    expected = optimize.minimize(minus_log_likelihood, [0.3, 0.4], bounds=[(0, 0.99), (0.01, 0.99)], tol=1e-14).x
+    result = model.mle()
+    assert result.status == "closed"
+    assert result.numeric(data) == pytest.approx(expected, abs=1e-5)
+    assert [float(e) for e in result.at(data).value.values()] == pytest.approx(expected, abs=1e-5)
+    assert list(model.fit(data).estimates.values()) == pytest.approx(expected, abs=1e-5)
+    assert "not a proof" in " ".join(str(result).split())
+
+
+def test_a_root_that_is_not_real_gives_way_to_the_boundary():
+    def normal(mean, params):
+        return ss.Model(f"exp(-(x - {mean})^2/2)/sqrt(2 pi)", LINE, params).mle()
+
+    assert normal("t^2", "t >= 0").numeric([-1, -2]) == 0
+    assert normal("t/(1 + t^2)", "-1 <= t <= 1").numeric([-0.8, -0.9]) == pytest.approx(-1)
+    assert normal("exp(t)", "t").conditions
+    # The equation keeps the root t = 0, which is the maximum when the sample mean is negative.
+    ((t, equation),) = normal("t^2", "t").value.items()
+    assert (equation.lhs - equation.rhs).subs(t, 0) == 0
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "size", "data", "log_density"),
+    [
+        ("x^(k-1) exp(-x)/(k-1)!", POSITIVE, "n", [4.99, 0.35, 6.81], stats.gamma.logpdf),
+        ("exp(-(x - k)^2/2)/sqrt(2 pi)", LINE, "n", [3.45, -0.32], stats.norm.logpdf),
+        ("exp(-(x - k)^2/2)/sqrt(2 pi)", LINE, "n", [-3.0], stats.norm.logpdf),
+        ("k^x exp(-k)/x!", COUNTS, "n", [2, 3, 2, 3], stats.poisson.logpmf),
+        ("k^x exp(-k)/x!", COUNTS, "n", [0, 0], stats.poisson.logpmf),
+        ("binomial(k, x) 0.3^x 0.7^(k-x)", "x = 0, 1, ..., k", 1, [4], lambda x, k: stats.binom.logpmf(x, k, 0.3)),
+    ],
+)
+def test_a_whole_parameter_is_a_floor(density, support, size, data, log_density):
+    result, k = ss.Model(density, support, "k = 1, 2, ...", sample_size=size).mle(), np.arange(1, 60)
+    assert result.status == "closed"
+    assert result.numeric(data) == k[log_density(np.array(data)[:, None], k).sum(axis=0).argmax()]
+
+
+def test_one_observation_cannot_estimate_a_mean_and_a_variance():
+    model = ss.load("normal", sample_size=1)
+    assert model.mle().status == model.mle("mu").status == "nonexistent"
+    assert model.mom().notes
+
+
+def test_the_gamma_equation_has_a_root_unless_the_observations_are_equal():
+    assert "unless all the observations are equal" in " ".join(str(ss.load("gamma").mle()).split())
+    assert "Jensen" not in str(ss.load("chi-squared").mle())
+
+
+def test_the_censored_gamma_score_is_an_integral():
+    def ell(shape, rate):
+        law = stats.gamma(shape, scale=1 / rate)
+        return np.where(C, law.logsf(X), law.logpdf(X)).sum()
+
+    expected = optimize.approx_fprime([2, 1.5], lambda point: ell(*point))
+    found = ss.load("gamma").score(censored=True).numeric(X, 2, 1.5, censored=C)
+    assert found.ravel() == pytest.approx(expected, rel=1e-5)

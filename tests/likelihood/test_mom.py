@@ -65,3 +65,13 @@ def test_a_line_gives_least_squares():
     z = np.arange(7.0)
     model = ss.Model("exp(-(x - a - b z)^2/2)/sqrt(2 pi)", LINE, ["a", "b"], covariates="z")
     assert model.mom().numeric(X, z=z) == pytest.approx(np.polyfit(z, X, 1)[::-1])
+
+
+def test_two_solutions_give_no_estimate():
+    # Γ(1 + 1/k) falls to 0.886 and then rises to 1.
+    shape = ss.Model("k x^(k-1) exp(-x^k)", "x > 0", "k > 0").mom()
+    with pytest.raises(ss.SymstatError, match="both k = 1.157.* and k = 9.67"):
+        shape.numeric([0.9, 1.0])
+    assert shape.numeric([1, 3]) == pytest.approx(0.5)
+    # The second root lies far from any ordinary value of t.
+    assert ss.Model("exp(-(x - (t - 9)^2)^2/2)/sqrt(2 pi)", "x real", "t > 0").mom().status == "undecided"

@@ -1,15 +1,16 @@
 """The second opinion on a closed MLE, and the data for which it holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from symstat.calculus.signs import is_nonnegative, is_positive
-from symstat.core.declaration import Declaration
-from symstat.core.statistics import SampleMax, SampleMin
+from symstat.core.declaration import Declaration, remembered
+from symstat.core.statistics import SampleMax, SampleMin, observed_in
 from symstat.core.symbols import Observed
-from symstat.likelihood.averages import Atoms
+from symstat.likelihood.averages import Atoms, for_size
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import support_domain
@@ -56,32 +57,73 @@ def is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
     return any(d != 0 for d in densities) and not any(d.has(sp.nan, sp.zoo, sp.oo, -sp.oo) for d in densities)
 
 
-def conditions_for(model: Declaration, estimates: Estimates) -> tuple[sp.Basic, ...]:
-    """What the data must satisfy for the estimates to be a maximum in the closure of the parameter space."""
+class Validity(NamedTuple):
+    """What the data must satisfy for formulas to give the maximum over the closure of the parameter space.
+
+    Without `possible` there is no maximum. `inside` keeps the formulas real and in the space; where it fails, there
+    may still be a maximum on one of the `faces`, which are limits of the parameters.
+    """
+
+    possible: tuple[sp.Basic, ...]
+    inside: tuple[sp.Basic, ...]
+    faces: tuple[sp.Basic, ...]
+
+
+def validity(model: Declaration, estimates: Estimates) -> Validity:
+    return _validity(model, tuple((p, estimates[p]) for p in model.params))
+
+
+@remembered
+def _validity(model: Declaration, pairs: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Validity:
+    estimates = dict(pairs)
     bed, atoms = trials(model), Atoms(model, generic=False)
     point = _estimated(bed, estimates)
-    conditions = _against_ties(model, estimates)
-    ties_remain = not any(c.has(SampleMin) and c.has(SampleMax) for c in conditions)
+    spread = _against_ties(model, estimates)
+    possible, faces = list(spread), []
     # Observations from different trials seldom fit in one support, unless some parameter value holds any data.
     mixed = Trials(bed.values, Sample({s: c.T.reshape(c.shape) for s, c in bed.sample.columns.items()}))
     for end in decompose(model).ends:
         if np.any(mixed(slack := end.slack.xreplace(estimates)) < -1e-9):
-            conditions += _unless_proved(atoms.tidied(slack), atoms, strict=False)
-    for r in model.param_ranges:
-        for limit in r.inequalities:
-            p, end = r.symbol, limit.rhs
-            gap = (limit.gts - limit.lts).xreplace(estimates)
-            if isinstance(estimates[p], sp.Max | sp.Min) and is_a_law_at(model, p, end) and not np.any(bed(gap) < 0):
-                continue
-            # The estimate moves continuously with the data, so only degenerate data take it to an end at which the
-            # likelihood vanishes. For one variable, those are ties.
-            open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
-            strict = not is_a_law_at(model, p, end)
-            joint = len(gap.atoms(Observed)) > 1
-            degenerate = joint or (ties_remain and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1)
-            if open_end or np.any(bed(gap) < -1e-9) or (strict and degenerate):
-                conditions += _unless_proved(gap, atoms, strict)
-    return tuple(dict.fromkeys(conditions))
+            possible += _unless_proved(atoms.tidied(slack), atoms, strict=False)
+    within = list(_to_be_real(model, estimates, atoms))
+    complex_somewhere = bool(within)
+    for limit in (limit for r in model.param_ranges for limit in r.inequalities):
+        p, end = limit.args
+        gap, strict = (limit.gts - limit.lts).xreplace(estimates), not is_a_law_at(model, p, end)
+        if complex_somewhere and not strict:
+            faces.append(limit)
+        if isinstance(estimates[p], sp.Max | sp.Min | sp.Piecewise) and not strict and not np.any(bed(gap) < 0):
+            continue
+        # The estimate moves continuously with the data, so only degenerate data take it to an end at which the
+        # likelihood vanishes. For one variable, those are ties.
+        open_end = np.isfinite(direct_log_likelihood(model, point | {p: bed(end, point)}, bed.sample)).mean() > 0.9
+        joint = len(gap.atoms(Observed)) > 1
+        degenerate = strict and (joint or (not spread and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1))
+        if open_end or degenerate or np.any(bed(gap) < -1e-9):
+            within += (unproved := _unless_proved(gap, atoms, strict))
+            faces += [limit] * (bool(unproved) and not strict)
+    if not spread:
+        possible += _against_one_value(model, estimates, [*possible, *within])
+    return Validity(*(tuple(dict.fromkeys(found)) for found in (possible, within, faces)))
+
+
+def _to_be_real(model: Declaration, estimates: Estimates, atoms: Atoms) -> Iterator[sp.Basic]:
+    """The signs that radicals and logarithms need, and some trial does not give."""
+    unguarded = [estimate for estimate in estimates.values() if not isinstance(estimate, sp.Piecewise)]
+    nodes = (e for estimate in unguarded for e in sp.postorder_traversal(estimate) if not observed_in(e))
+    for e in dict.fromkeys(e for e in nodes if isinstance(e, sp.log) or (e.is_Pow and not e.exp.is_integer)):
+        if np.any(trials(model)(e.args[0]) < -1e-9):
+            yield from _unless_proved(e.args[0], atoms, strict=not e.is_Pow)
+
+
+def collapses(model: Declaration, estimates: Estimates) -> sp.Basic | None:
+    """A limit that a lone observation puts its estimate on, and where the family has no law."""
+    for limit in (limit for r in model.param_ranges for limit in r.inequalities) if model.size == 1 else ():
+        p, end = limit.args
+        gap = for_size((p - end).xreplace(estimates), model)
+        if gap == 0 and not is_a_law_at(model, p, end):
+            return limit
+    return None
 
 
 def _unless_proved(gap: sp.Expr, atoms: Atoms, strict: bool) -> list[sp.Basic]:
@@ -96,15 +138,22 @@ def _unless_proved(gap: sp.Expr, atoms: Atoms, strict: bool) -> list[sp.Basic]:
 
 
 def _against_ties(model: Declaration, estimates: Estimates) -> list[sp.Basic]:
-    """Rule out samples of equal values that have no maximum: all of them, or those at one special point."""
-    if model.covariates or model.size == 1:
+    """Rule out samples of equal values, if none of them has a maximum."""
+    if (
+        model.covariates
+        or model.size == 1
+        or model.discrete
+        or _has_maximum(model, tied_trials(model), estimates).any()
+    ):
         return []
-    tied = tied_trials(model)
-    if not model.discrete and not _has_maximum(model, tied, estimates).any():
-        return [sp.Lt(SampleMin(v), SampleMax(v), evaluate=False) for v in model.variables]
-    if len(model.variables) > 1:
+    return [sp.Lt(SampleMin(v), SampleMax(v), evaluate=False) for v in model.variables]
+
+
+def _against_one_value(model: Declaration, estimates: Estimates, others: list[sp.Basic]) -> list[sp.Basic]:
+    """Rule out a sample that sits at one special point and has no maximum, unless the other conditions do."""
+    if model.covariates or len(model.variables) > 1:
         return []
-    x, domain = model.x, support_domain(model)
+    x, domain, tied = model.x, support_domain(model), tied_trials(model)
     conditions = []
     for value in dict.fromkeys((domain[x].low, domain[x].high, sp.S.Zero, sp.S.One, *model.known)):
         if value.is_infinite or value.free_symbols & set(model.params):
@@ -112,7 +161,7 @@ def _against_ties(model: Declaration, estimates: Estimates) -> list[sp.Basic]:
         if not np.all(in_range(domain[x], tied.values | {x: tied(value)})):
             continue
         stuck = Trials(tied.values, Sample({x: tied(value)[:, None] * np.ones(tied.sample.shape)}))
-        if not _has_maximum(model, stuck, estimates).any():
+        if not _has_maximum(model, stuck, estimates).any() and all(stuck(c).any() for c in others):
             spread = {domain[x].low: (SampleMax(x), value), domain[x].high: (value, SampleMin(x))}
             conditions.append(sp.Gt(*spread.get(value, (SampleMax(abs(x - value)), 0)), evaluate=False))
     return conditions

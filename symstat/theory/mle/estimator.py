@@ -9,20 +9,22 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.notation import chain, equal, hat, partial
-from symstat.core.statistics import as_sums
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import Atoms, for_size
-from symstat.likelihood.decomposition import decompose, log_likelihood
+from symstat.likelihood.averages import Atoms, for_size, in_totals
+from symstat.likelihood.decomposition import log_likelihood
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem
 from symstat.theory.loglik import ELL, likelihood_steps, require_parameters, score_of
-from symstat.theory.mle.check import conditions_for, is_maximum
+from symstat.theory.mle.boundary import with_boundary
+from symstat.theory.mle.check import collapses, is_maximum, validity
 from symstat.theory.mle.edges import at_a_kink, at_an_end, between_ends
 from symstat.theory.mle.implicit import equation_for, implicit_steps
-from symstat.theory.mle.roots import CONCAVE, at_a_root, at_an_angle, by_mean_values, complicates, is_idle
+from symstat.theory.mle.integers import at_a_floor
+from symstat.theory.mle.peaks import CONCAVE
+from symstat.theory.mle.roots import at_a_root, at_an_angle, by_mean_values, complicates, is_idle
 from symstat.theory.mle.search import Search, Stage
 from symstat.theory.mle.unbounded import why_unbounded
 
@@ -31,7 +33,7 @@ TITLE = "Maximum likelihood"
 
 def _next_stage(search: Search) -> Stage | None:
     """The rules in order. A root that is free of other parameters comes first, and one with a radical last."""
-    for rule in (at_an_end, at_a_kink, at_an_angle):
+    for rule in (at_an_end, at_a_kink, at_an_angle, at_a_floor):
         for p in search.remaining:
             if stage := rule(search, p):
                 return stage
@@ -58,8 +60,12 @@ def searched(model: Declaration) -> Search:
     for search in (start, Search(model, start.atoms, clip=False)):
         while search.remaining and (stage := _next_stage(search)):
             search = search.after(stage)
-        if search.remaining or is_maximum(model, search.solved):
+        if search.remaining or not model.params or collapses(model, search.solved) is not None:
             return search
+        if is_maximum(model, search.solved):
+            valid = validity(model, search.solved)
+            if whole := with_boundary(search, valid, searched) if valid.faces else search:
+                return whole
     return start
 
 
@@ -94,7 +100,8 @@ def mle(model: Declaration) -> Derivation:
     search = searched(model)
     label = tuple(map(hat, model.params))
     if not search.remaining:
-        return _closed(search)
+        limit = collapses(model, search.solved)
+        return _closed(search) if limit is None else _collapsed(search, limit)
     if reason := why_unbounded(model):
         return Derivation(TITLE, "nonexistent", None, lambda: (*likelihood_steps(model), reason), of_sample(model))
     if idle := idle_parameters(model):
@@ -134,8 +141,9 @@ class Maximiser:
 def _closed(search: Search) -> Derivation:
     model = search.model
     estimates = {p: search.solved[p] for p in model.params}
-    value = {p: for_size(_in_totals(e, search), model) for p, e in estimates.items()}
-    conditions = tuple(for_size(c, model) for c in conditions_for(model, estimates))
+    value = {p: for_size(in_totals(e, search.atoms), model) for p, e in estimates.items()}
+    valid = validity(model, estimates)
+    conditions = tuple(for_size(c, model) for c in (*valid.possible, *valid.inside))
     remarks = tuple(remark for stage in search.stages for remark in stage.remarks)
 
     def argument() -> Iterator[Step]:
@@ -153,13 +161,12 @@ def _closed(search: Search) -> Derivation:
     )
 
 
-def _in_totals(estimate: sp.Expr, search: Search) -> sp.Expr:
-    """A ratio of a count to a mean is plainer as a ratio of totals: events over time at risk."""
-    n = search.model.size
-    if not (search.model.covariates and n.is_Symbol and estimate.is_Mul):
-        return estimate
-    totals = as_sums(estimate, n)
-    return estimate if n in totals.free_symbols else totals
+def _collapsed(search: Search, limit: sp.Basic) -> Derivation:
+    reason = say(
+        "With one observation that is {e}, where the family has no law. The likelihood has no maximum.",
+        e=equal(hat(limit.lhs), limit.rhs),
+    )
+    return Derivation(TITLE, "nonexistent", None, lambda: (*stage_steps(search), reason), of_sample(search.model))
 
 
 def stage_steps(search: Search) -> Iterator[Step]:
@@ -178,8 +185,8 @@ def stage_steps(search: Search) -> Iterator[Step]:
             equations = []
         yield from stage.words()
     yield from equations
-    parts = decompose(model)
-    if parts.full_rank and not parts.ends and len(model.params) > 1 and not search.remaining:
+    solved = not search.remaining and collapses(model, search.solved) is None
+    if solved and len(model.params) > 1 and search.is_full_rank:
         yield CONCAVE
 
 

@@ -1,6 +1,7 @@
 """The equations that are left when the MLE has no closed form, and what can be said of their roots."""
 
 from collections.abc import Iterator, Mapping
+from itertools import permutations
 
 import numpy as np
 import sympy as sp
@@ -8,19 +9,21 @@ import sympy as sp
 from symstat.calculus.asymptotics import limit
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import split_logs
-from symstat.calculus.signs import sign
+from symstat.calculus.signs import interior, sign
 from symstat.calculus.terms import Span
-from symstat.calculus.tidy import size, tidy
+from symstat.calculus.tidy import is_zero, size, tidy
 from symstat.core.budget import attempt
 from symstat.core.notation import Notation, equal, hat
+from symstat.core.statistics import SampleMean, observed_in
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, statistics_in
-from symstat.likelihood.decomposition import decompose
+from symstat.likelihood.support import support_domain
 from symstat.likelihood.trials import spread
 from symstat.numerics.evaluate import evaluate
 from symstat.theory.loglik import ELL, ell_of, score_of
+from symstat.theory.mle.check import is_a_law_at
 from symstat.theory.mle.edges import ends_of
-from symstat.theory.mle.roots import CONCAVE
+from symstat.theory.mle.peaks import CONCAVE
 from symstat.theory.mle.search import Search
 
 
@@ -41,8 +44,12 @@ def equation_for(search: Search, p: sp.Symbol) -> sp.Basic:
         return sp.Eq(atoms.restored(min(forms, key=size)).as_coeff_Mul()[1], 0, evaluate=False)
     score = tidy(score, atoms.domain) if search.solved else score
     means = [mean for mean in atoms.symbols.values() if mean in score.free_symbols]
-    if len(means) == 1 and means[0] not in (weight := score.diff(means[0])).free_symbols:
+    weight = derivative(score, means[0]) if len(means) == 1 else sp.S.Zero
+    # Dividing by a weight that can vanish would lose a root.
+    if not weight.free_symbols & set(means) and sign(weight, interior(model.domain)):
         left, right = tidy(-score.xreplace({means[0]: sp.S.Zero}) / weight, model.domain), means[0]
+    elif len(means) == 1 and (factored := sp.factor(_numerator(score, atoms))).is_Mul:
+        left, right = factored.as_coeff_Mul()[1], sp.S.Zero
     else:
         data, left = sp.expand_mul(split_logs(score, atoms.domain)).as_independent(*remaining, as_Add=True)
         flip = -1 if left.could_extract_minus_sign() and not left.has(sp.log) else 1
@@ -71,9 +78,35 @@ def _existence_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Ite
         return
     span = Span(p, r.low, r.high, search.model.domain)
     ends = None if left.has(sp.Derivative) else attempt(lambda: [_limit(left, span, up) for up in (False, True)], 0.2)
-    if ends and None not in ends:
+    if not ends or None in ends:
+        return
+    gap_sign = _jensen_sign(right, search) if sp.S.Zero in ends else None
+    if gap_sign and gap_sign * sp.oo in ends:
+        yield say(
+            "The left side runs from {a} to {b}, so there is a root whenever the right side is "
+            + ("positive" if gap_sign == 1 else "negative")
+            + ". By Jensen's inequality it is, unless all the observations are equal.",
+            a=ends[0],
+            b=ends[1],
+        )
+    else:
         sentence = "The left side runs from {a} to {b}, so there is a root whenever the right side lies between them."
         yield say(sentence, a=ends[0], b=ends[1])
+
+
+def _jensen_sign(e: sp.Expr, search: Search) -> int | None:
+    """The sign of g(ū) - mean g(u), if e has that form with u monotone in x, and g strictly concave or convex."""
+    means, x, domain = statistics_in(e), search.model.x, support_domain(search.model)
+    if len(means) != 2 or not all(isinstance(m, SampleMean) and observed_in(m.term) == {x} for m in means):
+        return None
+    if not is_zero(split_logs(e.xreplace({m: m.term for m in means}), domain), domain):
+        return None
+    named = search.atoms.named(e)
+    for inner, outer in permutations(means):
+        weight, slope = derivative(named, search.atoms.named(outer)), derivative(inner.term, x)
+        if weight.is_number and sign(slope, domain):
+            return sign(weight * derivative(derivative(outer.term, x) / slope, x) / slope, domain)
+    return None
 
 
 def _limit(e: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
@@ -89,7 +122,7 @@ def _limit(e: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
 
 
 def implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Iterator[Step]:
-    model, parts = search.model, decompose(search.model)
+    model = search.model
     hats = {p: hat(p) for p in model.params}
     smooth = [p for p in search.remaining if search.has_score_equation(p)]
     lines = [equal(*(side.xreplace(hats) for side in value[p].args)) for p in smooth]
@@ -103,9 +136,11 @@ def implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Itera
     count = "one equation" if len(smooth) == 1 else "these equations"
     opening = f"That leaves {count}," if search.solved else f"No closed form was found. The estimate satisfies {count},"
     yield say(opening + " to be solved numerically:", *lines, result=True, random=True)
-    if parts.full_rank and not parts.ends:
+    if search.is_full_rank:
         yield CONCAVE
         yield from _existence_steps(search, value)
+        if any(is_a_law_at(model, *limit.args) for r in model.param_ranges for limit in r.inequalities):
+            yield say("If no root lies in the parameter space, any maximum is on its boundary.")
     elif any(ends_of(search, p) for p in search.remaining):
         yield say("The maximum is the best of its roots and of the limits that the data set.")
     else:

@@ -12,22 +12,17 @@ from symstat.calculus.roots_system import eliminate
 from symstat.calculus.signs import sign
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.domain import Domain
-from symstat.core.notation import chain, equal, hat, partial
+from symstat.core.notation import equal, hat
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import board_form, for_size, statistics_in
+from symstat.likelihood.averages import board_form, for_size, in_totals, statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.separation import collected, summands
 from symstat.likelihood.trials import inside, trials
-from symstat.theory.loglik import ELL, score_of
+from symstat.theory.loglik import ELL
 from symstat.theory.mle.edges import data_limits, ends_of
+from symstat.theory.mle.peaks import falls_through_zero, why_a_maximum
 from symstat.theory.mle.search import Search, Stage
-
-CONCAVE = say(
-    "In a full-rank exponential family {l} is strictly concave in the natural parameters, "
-    "so a root is the unique maximum.",
-    l=ELL,
-)
 
 
 def _explicit_score(search: Search, p: sp.Symbol) -> sp.Expr | None:
@@ -73,15 +68,24 @@ def at_a_root(search: Search, p: sp.Symbol) -> Stage | None:
     safe = value != root or (not limited and _stays_inside(search, p, root))
 
     def words() -> Iterator[Step]:
-        yield _solution_step(search, p, root, several=len(roots) > 1 or _has_radical(root))
-        if len(search.model.params) == 1 or not decompose(search.model).full_rank or decompose(search.model).ends:
-            yield _second_order_step(search, p, score, root)
+        alone = len(roots) == 1 or falls_through_zero(score, p, search.atoms.domain)
+        ending = (
+            ". Only one root can lie in the parameter space:"
+            if alone
+            else ", and keep the root in the parameter space:"
+        )
+        yield _solution_step(search, p, root, ending if len(roots) > 1 or _has_radical(root) else ":")
+        if len(search.model.params) == 1 or not search.is_full_rank:
+            yield why_a_maximum(search, p, score, root, alone)
         if value != root:
             yield say(
                 "{l} falls on both sides of the root, so if that is not allowed, the nearest allowed value is best:",
                 equal(hat(p), value),
                 l=ELL,
             )
+            strict = (c for c in search.model.domain[p].inequalities if isinstance(c, sp.Gt | sp.Lt))
+            if ends := tuple(equal(p, c.rhs) for c in strict if c.rhs in (*lows, *highs) and value.has(c.rhs)):
+                yield say("The declared range leaves out {e}, so there the maximum is only approached.", e=ends)
 
     return Stage({p: value}, words, stationary=True, safe=safe)
 
@@ -119,31 +123,13 @@ def _only_maximum(search: Search, p: sp.Symbol, roots: list[sp.Expr]) -> sp.Expr
     return found[0] if len(found) == 1 else None
 
 
-def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, several: bool) -> Step:
-    result = equal(
-        p if root.free_symbols & set(search.remaining) else hat(p), for_size(search.with_hats(root, p), search.model)
-    )
+def _solution_step(search: Search, p: sp.Symbol, root: sp.Expr, ending: str) -> Step:
+    shown = for_size(in_totals(search.with_hats(root, p), search.atoms), search.model)
+    result = equal(p if root.free_symbols & set(search.remaining) else hat(p), shown)
     earlier = tuple(q for q in search.solved if q in derivative(search.kernel, p).free_symbols)
     subject = "it" if len(search.model.params) == 1 else "the equation for {p}"
     opening = "Put in the value of {q}, and solve " if len(earlier) == 1 else "Put in the values of {q}, and solve "
-    ending = ". Only one root can lie in the parameter space:" if several else ":"
     return say((opening if earlier else "Solve ") + subject + ending, result, p=p, q=earlier)
-
-
-def _second_order_step(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Expr) -> Step:
-    atoms, size = search.atoms, search.model.size
-    curvature = derivative(score, p)
-    profiled = any(p in e.free_symbols for e in search.solved.values())
-    second = derivative(score_of(search.model, p), p)
-    if not profiled and not second.free_symbols & search.solved.keys() and sign(curvature, atoms.domain) == -1:
-        shown = chain(partial(ELL, p, p), "=", for_size(second, search.model), "<", 0)
-        return say("This is the maximum, because {l} is concave in {p}:", shown, l=ELL, p=p)
-    named_root = atoms.named(root)
-    at_root = tidy(curvature.xreplace({p: named_root}), atoms.domain) if sp.count_ops(named_root) < 6 else None
-    if not profiled and at_root is not None and sign(at_root, atoms.domain) == -1:
-        shown = chain(partial(ELL, p, p), "=", atoms.restored(size * at_root), "<", 0)
-        return say("This is the maximum, because it is the only stationary point, and there", shown)
-    return say("This is the maximum, because the score is positive to its left and negative to its right.")
 
 
 def at_an_angle(search: Search, p: sp.Symbol) -> Stage | None:

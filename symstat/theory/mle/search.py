@@ -10,16 +10,17 @@ import sympy as sp
 from symstat.calculus.conditions import decide
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of, split_logs
+from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import is_zero, size, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.notation import hat
-from symstat.core.statistics import Indicator
+from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Step
 from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials
-from symstat.theory.loglik import has_usable_score
+from symstat.theory.loglik import has_closed_score
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,23 @@ class Search:
             return parts.kernel
         return plain.as_independent(*self.model.params, as_Add=True)[1]
 
+    @property
+    def is_full_rank(self) -> bool:
+        """Whether ℓ is strictly concave in natural parameters, and stationary only where it is so in those."""
+        parts = decompose(self.model)
+        return parts.full_rank and not parts.ends and not _turns_back(self.model)
+
     def is_smooth_in(self, p: sp.Symbol) -> bool:
         rough = self.kernel.atoms(sp.Abs, Indicator, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.sign, sp.Piecewise)
         return not any(p in part.free_symbols for part in rough)
 
     def has_score_equation(self, p: sp.Symbol) -> bool:
-        return self.is_smooth_in(p) and not self.model.domain[p].discrete and has_usable_score(self.model, p)
+        model = self.model
+        if not self.is_smooth_in(p) or model.domain[p].discrete or not has_closed_score(model, p):
+            return False
+        # A parameter that only places an end of the support is never stationary.
+        moves_an_end = any(p in end.bound.free_symbols for end in decompose(model).ends)
+        return not moves_an_end or bool(observed_in(derivative(self.kernel, p)))
 
     def score(self, p: sp.Symbol) -> sp.Expr:
         """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""
@@ -108,6 +120,12 @@ class Search:
         lows = [low for low in lows if not self.holds(sp.Ge(value, low, evaluate=False))]
         highs = [high for high in highs if not self.holds(sp.Le(value, high, evaluate=False))]
         return sp.Min(sp.Max(value, *lows), *highs)
+
+
+def _turns_back(model: Declaration) -> bool:
+    """Whether a lone weight is not shown to be monotone, as θ² is not."""
+    weights = [term.weight for term in decompose(model).random_terms]
+    return len(model.params) == 1 and not sign(derivative(weights[0], model.params[0]), interior(model.domain))
 
 
 def _folded(model: Declaration) -> sp.Expr | None:

@@ -12,17 +12,19 @@ from symstat.core.notation import Math, Notation, equal, expected, hat
 from symstat.core.statistics import SampleMean
 from symstat.core.step import Step, say, steps_of
 from symstat.likelihood.averages import Atoms, average, board_form, for_size, statistics_in
-from symstat.likelihood.trials import inside, tied_trials, trials
+from symstat.likelihood.trials import Values, inside, tied_trials, trials
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.loglik import require_parameters
+from symstat.theory.mle.check import collapses
 from symstat.theory.mom.equations import Moment, points_for, selection
 from symstat.theory.mom.solver import MomentSolver
 
 _TITLE = "Method of moments"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_SHARED = say("The lowest moments do not determine the parameters: different values share them.")
 Estimates = Mapping[sp.Symbol, sp.Expr]
 
 
@@ -34,9 +36,7 @@ def mom(model: Declaration) -> Derivation:
     if obstacle is None and len(chosen) == len(model.params):
         return _solved(model, chosen, passed)
     if obstacle is None:
-        return undecided(
-            _TITLE, say("The lowest moments do not determine the parameters: different values share them.")
-        )
+        return undecided(_TITLE, _SHARED)
     wanted = expected(obstacle.power)
     if obstacle.total.status == "undecided":
         return undecided(_TITLE, say("The method needs {m}, which could not be derived.", m=wanted))
@@ -58,6 +58,9 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
     hidden = any(s.free_symbols & set(model.params) for s in atoms.symbols)
     branches = [] if hidden else eliminate(equations, model.params, atoms.domain)
     right = [branch for branch in branches if _recovers(model, chosen, _restored(branch, atoms))]
+    others = (_restored(branch, atoms) for branch in branches if branch not in right and not branch.left)
+    if any(_is_a_rival(model, chosen, estimates) for estimates in others):
+        return undecided(_TITLE, _SHARED)
     branch = right[0] if len(right) == 1 else Branch((), tuple(enumerate(equations)))
     estimates = {p: board_form(e, atoms) for p, e in _restored(branch, atoms).items()}
     if not _recovers(model, chosen, estimates):
@@ -77,7 +80,7 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
     if left:
         solver = MomentSolver(model, left, estimates, conditions)
         return Derivation(_TITLE, "implicit", value, argument, of_sample(model), (), tuple(remarks), label, solver)
-    if _can_leave(model, estimates):
+    if _can_leave(model, estimates) or collapses(model, estimates) is not None:
         remarks.append(
             say(
                 "For some samples the estimate falls outside the parameter space, or does not exist. It is not clipped."
@@ -95,16 +98,34 @@ def _population_side(moment: Moment, estimates: Estimates, atoms: Atoms) -> sp.E
     return side if side == moment.value else atoms.tidied(side)
 
 
-def _recovers(model: Declaration, chosen: Sequence[Moment], estimates: Estimates) -> bool:
-    """Whether the formulas, given a law's own moments in place of the sample's, return its parameters."""
+def _from_exact_moments(model: Declaration, chosen: Sequence[Moment], estimates: Estimates) -> Values:
+    """What the formulas give at seeded laws, with each law's own moments in place of the sample's."""
     point, sample = points_for(model, chosen)
     exact = {moment.observed: moment.value for moment in chosen}
-    hits = np.ones(len(sample.columns[model.x]), dtype=bool)
-    for p, estimate in estimates.items():
-        raw = estimate.xreplace({s: _in_raw_moments(s, model) for s in statistics_in(estimate)})
-        hits &= np.isclose(evaluate(raw.xreplace(exact), point, sample), point[p], rtol=1e-6, atol=1e-7)
+    raw = {p: e.xreplace({s: _in_raw_moments(s, model) for s in statistics_in(e)}) for p, e in estimates.items()}
+    return point | {p: evaluate(e.xreplace(exact), point, sample) for p, e in raw.items()}
+
+
+def _is_same(model: Declaration, first: Values, second: Values, tolerance: float) -> np.ndarray:
+    return np.all([np.isclose(first[p], second[p], rtol=tolerance, atol=tolerance / 10) for p in model.params], axis=0)
+
+
+def _recovers(model: Declaration, chosen: Sequence[Moment], estimates: Estimates) -> bool:
+    """Whether the formulas, given a law's own moments, return its parameters."""
+    hits = _is_same(model, _from_exact_moments(model, chosen, estimates), points_for(model, chosen)[0], 1e-6)
     # Cancellation can spoil a few extreme points.
     return bool(hits.size) and hits.mean() >= 0.9
+
+
+def _is_a_rival(model: Declaration, chosen: Sequence[Moment], estimates: Estimates) -> bool:
+    """Whether the formulas lead from a law to another of the family, with the same moments."""
+    (point, sample), other = points_for(model, chosen), _from_exact_moments(model, chosen, estimates)
+    rival = inside(model.param_ranges, other, 1e-6) & ~_is_same(model, other, point, 1e-3)
+    for moment in chosen if rival.any() else ():
+        rival = rival & np.isclose(*(evaluate(moment.value, at, sample) for at in (point, other)), rtol=1e-9, atol=0)
+        for condition in moment.total.conditions if not model.covariates else ():
+            rival = rival & evaluate(condition, other)
+    return bool(rival.any())
 
 
 def _in_raw_moments(statistic: sp.Expr, model: Declaration) -> sp.Expr:

@@ -19,12 +19,15 @@ from symstat.numerics.evaluate import evaluate
 Residuals = Callable[[np.ndarray], np.ndarray]
 _STARTS = 4
 _ITERATIONS = 80
+_GRACE = 6  # further iterations after a root is found, in which other starts may reach another
+_DISTINCT = 1e-3
 
 
 @dataclass(frozen=True)
 class MomentSolver:
-    """Finds the parameters at which each (population, sample) pair of `equations` agrees, or nan for a replicate.
+    """Finds the parameters at which each (population, sample) pair of `equations` agrees.
 
+    A sample with no root, or several, raises a DataError; a replicate gives nan.
     `solved` gives some parameters in terms of the others, and `conditions` say where the moments exist.
     """
 
@@ -43,12 +46,23 @@ class MomentSolver:
             )
             roots = problem.parameters(positions)
         # A root inside the parameter space is preferred to one that an explicit formula carries outside it.
-        best = (found * (1 + inside([r for r in self.model.param_ranges if not r.discrete], roots))).argmax(axis=0)
-        estimates = np.stack([np.where(found, roots[p], np.nan) for p in params], axis=-1)
-        estimates = np.take_along_axis(estimates, best[None, ..., None], axis=0)[0]
+        merit = found * (1 + inside([r for r in self.model.param_ranges if not r.discrete], roots))
+        best = merit.argmax(axis=0)[None, ..., None]
+        candidates = np.stack([np.where(found, roots[p], np.nan) for p in params], axis=-1)
+        estimates = np.take_along_axis(candidates, best, axis=0)[0]
+        apart = _size(positions - np.take_along_axis(positions, best, axis=0)) > _DISTINCT
+        rivals = found & apart & (merit == merit.max(axis=0))
+        if not problem.shape and rivals.any():
+            both = (_listed(params, root) for root in sorted(map(tuple, (estimates, candidates[rivals][0]))))
+            raise DataError(f"both {' and '.join(both)} have this sample's moments, so there is no single estimate")
+        estimates = np.where(rivals.any(axis=0)[..., None], np.nan, estimates)
         if not problem.shape and np.isnan(estimates).any():
             raise DataError("no parameter value was found that has this sample's moments, so there is no estimate")
         return estimates if len(params) > 1 else estimates[..., 0]
+
+
+def _listed(params: Sequence[sp.Symbol], root: Sequence[float]) -> str:
+    return ", ".join(f"{p.name} = {value:.6g}" for p, value in zip(params, root, strict=True))
 
 
 class _Problem:
@@ -93,7 +107,12 @@ def _starts(residuals: Residuals, count: int, replicates: tuple[int, ...]) -> np
         rng = np.random.default_rng(0)
         scan = rng.standard_normal((60 * count, count)) * rng.choice([0.7, 2.0, 7.0], (60 * count, count))
     scan = np.broadcast_to(scan.reshape(len(scan), *[1] * len(replicates), count), (len(scan), *replicates, count))
-    order = np.argsort(_size(residuals(scan)), axis=0)[: _STARTS * count]
+    gaps = residuals(scan)
+    sizes = _size(gaps)
+    if count == 1:
+        # Each change of sign brackets a root of its own, and so comes first.
+        sizes[1:] = np.where(gaps[1:, ..., 0] * gaps[:-1, ..., 0] < 0, -1, sizes[1:])
+    order = np.argsort(sizes, axis=0)[: _STARTS * count]
     return np.take_along_axis(scan, order[..., None], axis=0)
 
 
@@ -104,7 +123,7 @@ def _size(gaps: np.ndarray) -> np.ndarray:
 def _newton(residuals: Residuals, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Newton's method in a trust region, from every start together. Also says which starts reached a root."""
     gaps, radius = residuals(positions), np.ones(positions.shape[:-1])
-    found = np.zeros(radius.shape, dtype=bool)
+    found, grace = np.zeros(radius.shape, dtype=bool), _GRACE
     for _ in range(_ITERATIONS):
         shifts = 1e-5 * np.eye(positions.shape[-1])
         jacobian = np.stack([(residuals(positions + h) - residuals(positions - h)) / 2e-5 for h in shifts], axis=-1)
@@ -119,6 +138,8 @@ def _newton(residuals: Residuals, positions: np.ndarray) -> tuple[np.ndarray, np
         better = usable & (_size(trial_gaps) < _size(gaps))
         positions, gaps = np.where(better[..., None], trial, positions), np.where(better[..., None], trial_gaps, gaps)
         radius = np.where(better, np.minimum(2 * radius, 8), np.minimum(radius, length) / 4)
-        if np.all(found.any(axis=0) | (~usable | (radius < 1e-10)).all(axis=0)):
+        stopped = (found | ~usable | (radius < 1e-10)).all(axis=0)
+        grace -= bool(np.all(stopped | found.any(axis=0)))
+        if stopped.all() or grace < 0:
             break
     return positions, found
