@@ -32,8 +32,10 @@ def over(model: Declaration, reduction: Reduction) -> Total:
 
 
 def _under(law: Declaration, function: sp.Expr) -> Total:
-    for end in (end for piece in law.pieces for r in piece.region if law.discrete for end in (r.low, r.high)):
-        if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo, sp.nan):
+    ends = ((piece, end) for piece in law.pieces for r in piece.region for end in (r.low, r.high) if law.discrete)
+    for piece, end in ends:
+        # An indeterminate value, such as 0 log 0, proves nothing.
+        if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo) and piece.density.subs(law.x, end) != 0:
             why = "With positive probability {event}, and there {g} has no finite value."
             return Total("nonexistent", sp.nan, (), [say(why, event=equal(law.x, end), g=function, random=True)])
     found = expectation(law, function)

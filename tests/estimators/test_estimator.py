@@ -71,6 +71,13 @@ def test_a_kink_at_the_limit_gets_no_delta_method():
     assert centred.estimator("abs(mean(x))", "0").asymptotic_variance().status == "undecided"
 
 
+def test_an_indeterminate_value_is_not_taken_for_an_infinite_one():
+    poisson = ss.Model("exp(-m) m^x/x!", "x = 0, 1, ...", "m > 0")
+    assert poisson.estimator("1/mean(x)").expectation().status == "nonexistent"
+    assert poisson.estimator("I(sum(x) > 0)/sum(x)").expectation().status != "nonexistent"
+    assert poisson.estimator("mean(x) log(mean(x))").expectation().status != "nonexistent"
+
+
 def test_one_observation():
     assert ss.Model("exp(-m) m^x/x!", "x = 0, 1, ...", "m > 0", sample_size=1).umvue("exp(-2 m)").numeric([3]) == -1
     assert ss.Model("r exp(-r x)", "x > 0", "r > 0", sample_size=1).umvue("r").status == "nonexistent"
