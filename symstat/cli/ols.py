@@ -26,11 +26,13 @@ def ols_command(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
 ) -> None:
     """Fit a linear model to a file by least squares."""
+    from symstat.linear.laws import check_level
     from symstat.linear.ols import ols
     from symstat.results.shown import as_json_text
 
     if output_format not in _FORMATS:
         raise SymstatError(f"the formats are {', '.join(_FORMATS)}, and {output_format!r} is not one")
+    check_level(level)
     fit = ols(formula, file, weights, exact=exact, decimal=decimal, sheet=sheet)
     asked: dict[str, list[Any]] = {
         "anova": [fit.anova()] if anova else [],

@@ -126,12 +126,15 @@ class Design:
         return weight, Rows(table, positions, {s: column[positions] for s, column in rows.numbers.items()}, {})
 
     def at(self, data: Any, **options: Any) -> "Design":
-        """The same columns for new rows, which need no response."""
+        """The same columns for new rows, which need no response. They have a weight if they have its columns."""
         values = [*self.covariates.values(), self.offset]
         table = read_table(data, [symbol.name for value in values for symbol in value.free_symbols], **options)
         if not len(table):
             raise DataError(f"there are no rows in {table.source}")
-        numbers = read_numbers(table, values)
+        weight = self.weight
+        if weight is not None and not all(not s.is_Dummy and s.name in table for s in weight.free_symbols):
+            weight = None
+        numbers = read_numbers(table, values if weight is None else [*values, weight])
         codes = {}
         for factor, levels in self.levels.items():
             found, labels = table.levels(factor.key)
@@ -144,7 +147,7 @@ class Design:
         rows = Rows(table, np.arange(len(table)), numbers, codes)
         rows.require_finite((variable.label, value) for variable, value in self.covariates.items())
         rows.require_finite([("the offset", self.offset)])
-        return replace(self, rows=rows)
+        return replace(self, rows=rows, weight=weight)
 
 
 def build_design(text: str, data: Any, weights: Any = None, **options: Any) -> Design:

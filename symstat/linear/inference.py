@@ -152,3 +152,5 @@ class Prediction(Shown):
         yield say(
             "With {level} confidence and prediction intervals:", Table(header, rows), level=f"{100 * self.level:g}%"
         )
+        if self.df and np.isnan(self.scatter).any():
+            yield say("After a weighted fit, the interval for a new value needs a positive weight for its row.")

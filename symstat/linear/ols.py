@@ -172,7 +172,7 @@ class Regression(Shown):
     def predict(self, data: Any = None, level: float = 0.95, *, weights: Any = None, **options: Any) -> Prediction:
         """The mean response at new rows, or at those of the fit, with confidence and prediction intervals.
 
-        After a weighted fit, a prediction interval needs the `weights` of the new rows.
+        After a weighted fit, a prediction interval needs the new rows' weights, among their columns or as `weights`.
         """
         new = self.design if data is None else self.design.at(data, **options)
         functions, seen = self.solution.means_at(new)
@@ -180,10 +180,12 @@ class Regression(Shown):
             place = new.rows.table.where(int(np.argmin(seen)))
             raise DataError(f"{place}: the mean response there is not estimable. {self._what_is_estimable()}")
         values, factors = self.solution.estimate(functions)
-        scatter = np.full(len(values), self.residual_sd if self.design.weight is None else np.nan)
-        if weights is not None:
-            weight, rows = new.positive_weights(weights)
-            scatter = self.residual_sd / np.sqrt(rows.floats(weight))
+        weight, rows = (new.weight, new.rows) if weights is None else new.positive_weights(weights)
+        if weight is None:
+            relative = np.full(len(values), 1.0 if self.design.weight is None else np.nan)
+        else:
+            relative = rows.floats(weight)
+        scatter = self.residual_sd / np.sqrt(np.where(relative > 0, relative, np.nan))
         return Prediction(values.astype(float), self._standard_errors(factors), scatter, self.df, level)
 
     @cached_property

@@ -244,6 +244,9 @@ def test_weights_may_be_arithmetic():
     fit = ss.ols("y ~ x", POINTS | {"s": [1, 2, None, 1, 3]}, "(x - 1) / s^2")
     assert values(fit.coef) == pytest.approx(np.polyfit([2, 4, 5], [4, 4, 5], 1, w=np.sqrt([1 / 4, 3, 4 / 9]))[::-1])
     assert fit.dropped == 2
+    own = fit.predict({"x": [3], "s": [2]}).prediction
+    assert own == pytest.approx(fit.predict({"x": [3]}, weights=0.5).prediction)
+    assert np.isnan(fit.predict({"x": [3]}).prediction).all()
 
 
 @pytest.mark.parametrize(
