@@ -154,7 +154,9 @@ SECTIONS = {
         quick=True,
     ),
     "raw-moments": Section("Moments of every order", _raw_moments, _scalar),
-    "mgf": Section("Moment generating function", _asks(("theory.moments.mgf", "Find the MGF. Where is it finite?")), _scalar),
+    "mgf": Section(
+        "Moment generating function", _asks(("theory.moments.mgf", "Find the MGF. Where is it finite?")), _scalar
+    ),
     "cdf": Section("Distribution function", _asks(("theory.distribution.cdf", "Find the CDF.")), _scalar),
     "quantile": Section("Quantiles", _asks(("theory.quantile.quantile", "Find the quantile function.")), _scalar),
     "hazard": Section(
@@ -206,7 +208,8 @@ SECTIONS = {
     "estimator": Section("The proposed estimator", _estimator, lambda request: request.estimator is not None),
     "umvue": Section("Best unbiased estimation", _umvue, _identical),
     "mle-bias": Section(
-        "First-order bias of the MLE", _asks(("inference.cox_snell.mle_bias", "Find the bias of the MLE, to order 1/n."))
+        "First-order bias of the MLE",
+        _asks(("inference.cox_snell.mle_bias", "Find the bias of the MLE, to order 1/n.")),
     ),
     "tests": Section("Tests", _tests),
     "intervals": Section("Confidence intervals", _intervals),

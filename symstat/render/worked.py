@@ -58,6 +58,13 @@ def _opens_with(d: Derivation | None, step: Step) -> bool:
     return d is not None and d.steps[:1] == (step,)
 
 
+def _is_redefined(opening: Step, before: Sequence[Block]) -> bool:
+    """Whether `Write W = ...` was last said of something else, and so must be said again."""
+    earlier = (block.derivation for block in reversed(before) if isinstance(block, Worked))
+    alike = (step for d in earlier if d is not None for step in d.steps[:1] if step.sentence == opening.sentence)
+    return _content(next(alike, opening)) != _content(opening)
+
+
 def _question(item: Any) -> tuple[Span, ...]:
     is_yes_or_no = isinstance(getattr(item, "value", None), bool)
     return (Span("words", f"{item.title}: {'decide, with reasons' if is_yes_or_no else 'derive it'}."),)
@@ -81,7 +88,10 @@ def worked(
     recalled = [_content(step) for d in recalling for step in d.steps]
     fresh = [step for step in steps if _content(step) not in recalled]
     shown = [_content(step) for step in _shown(before, item.inputs.declaration)]
-    return Worked(_unrepeated(fresh, shown) or steps, board_of(item), asked, item)
+    kept = _unrepeated(fresh, shown) or steps
+    if fresh and fresh[0] is steps[0] and kept[0] is not steps[0] and _is_redefined(steps[0], before):
+        kept = (steps[0], *kept)
+    return Worked(kept, board_of(item), asked, item)
 
 
 def outcome(results: Sequence[Any]) -> Worked:

@@ -45,6 +45,12 @@ def test_a_result_alone_holds_no_abbreviation_from_its_argument():
     assert "α̂_MOM = n X̄²/Σ(Xᵢ − X̄)²" in str(ss.Document().result(ss.load("gamma").mom()))
 
 
+def test_a_name_is_defined_again_after_it_has_meant_something_else(exponential):
+    first, second = exponential.estimator("1/mean(x)"), exponential.estimator("mean(x)", "1/lambda")
+    notes = str(ss.Document().add(first.bias(), second.bias(), first.mse()))
+    assert notes.rindex("W = 1/X̄") > notes.rindex("W = X̄")
+
+
 def test_a_special_function_is_explained_once():
     assert str(ss.load("gamma").report(only="mle,fisher,crlb")).count("digamma") == 1
 

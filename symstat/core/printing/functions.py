@@ -204,7 +204,11 @@ def _over_sample(e: SampleStatistic, pen: Pen) -> Written:
     """Σ, Π, min, max or median of a term, with its index."""
     index, size = pen.board.index(pen.depth), pen(pen.board.size)
     if isinstance(e, SampleSum) and isinstance(e.term, Indicator):
-        if isinstance(e.term.condition, sp.Eq) and is_censoring_flag(e.term.condition.lhs) and e.term.condition.rhs == 0:
+        if (
+            isinstance(e.term.condition, sp.Eq)
+            and is_censoring_flag(e.term.condition.lhs)
+            and e.term.condition.rhs == 0
+        ):
             return Written(named(unused_name(("d", "r"), pen.board.taken), pen))
         event = _of_one(e.term.condition, index, pen.but(inline=True)).string
         return Written(pen.pick(r"\#", "#") + _braced(f"{index} : {event}", pen))
