@@ -54,10 +54,9 @@ def test_brief_notes_and_exercise_sheets():
 
 def test_prose_calls_results_in():
     notes = ss.Document().prose(r"We *get* {d} at {v}, so $\frac{v}{2} < {v}$ costs \$5.", d=HALF, v=0.25)
-    assert (
-        r"We \emph{get} $\hat{\theta} = \theta/2\text{ (if }\theta > 2\text{)}$ at $0.25$, so $\frac{v}{2} < 0.25$ costs \$5."
-        in notes.render("fragment")
-    )
+    latex = notes.render("fragment")
+    assert r"We \emph{get} $\hat{\theta} = \theta/2\text{ (if }\theta > 2\text{)}$ at $0.25$" in latex
+    assert r"so $\frac{v}{2} < 0.25$ costs \$5." in latex
 
 
 def test_prose_refuses_what_would_make_it_untrue():
