@@ -2,9 +2,13 @@ import math
 
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import stats
 
 import symstat as ss
+from symstat.calculus.checking import points_where
+from symstat.core.notation import Chain
+from symstat.numerics.evaluate import evaluate
 
 FROZEN = {
     "frechet": (("(a/b) (x/b)^(-1-a) exp(-(x/b)^(-a))", "x > 0"), stats.invweibull(4.5, scale=1.3)),
@@ -124,3 +128,16 @@ def test_normalize_finds_the_constant():
 )
 def test_a_function_that_is_not_finite_on_the_support_has_no_expectation(name, function, status):
     assert ss.load(name).expect(function).status == status
+
+
+@pytest.mark.parametrize(
+    "name", "weibull frechet gumbel logistic lognormal kumaraswamy burr maxwell pareto normal".split()
+)
+def test_every_integral_on_the_way_equals_the_result(name):
+    mean = ss.load(name).mean()
+    point = next(points_where(mean.conditions, mean.inputs.domain))
+    chains = [shown for step in mean.steps for shown in step.math if isinstance(shown, Chain)]
+    integrals = [term for chain in chains for term in chain.terms if term.has(sp.Integral)]
+    assert integrals
+    for integral in integrals:
+        assert evaluate(integral, point) == pytest.approx(evaluate(mean.value, point))
