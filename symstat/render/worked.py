@@ -62,7 +62,7 @@ def _is_redefined(opening: Step, before: Sequence[Block]) -> bool:
     """Whether `Write W = ...` was last said of something else, and so must be said again."""
     earlier = (block.derivation for block in reversed(before) if isinstance(block, Worked))
     alike = (step for d in earlier if d is not None for step in d.steps[:1] if step.sentence == opening.sentence)
-    return _content(next(alike, opening)) != _content(opening)
+    return opening.sentence.startswith(("Let", "Write")) and _content(next(alike, opening)) != _content(opening)
 
 
 def _question(item: Any) -> tuple[Span, ...]:

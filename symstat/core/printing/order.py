@@ -60,6 +60,13 @@ def is_negated(e: sp.Basic) -> bool:
     return bool(first.is_Number and first.is_extended_negative)
 
 
+def _is_whole(e: sp.Basic) -> bool:
+    """By its shape alone: asked of a long polynomial, SymPy's `is_integer` takes seconds."""
+    if e.is_Add or e.is_Mul or (e.is_Pow and e.exp.is_Integer and e.exp > 0):
+        return all(map(_is_whole, e.args))
+    return _is_whole(e.term) if isinstance(e, SampleSum) else bool(e.is_Atom and e.is_integer)
+
+
 def _has_denominator(e: sp.Basic) -> bool:
     return any((f.is_Rational and f.q > 1) or (f.is_Pow and is_negated(f.exp)) for f in sp.Mul.make_args(e))
 
@@ -67,7 +74,7 @@ def _has_denominator(e: sp.Basic) -> bool:
 def _is_small(e: sp.Basic, board: Board) -> bool:
     """Whether it is the kind of thing that is taken from 1: p, p², e^(−λx)."""
     if e.is_Mul:
-        return any(_is_small(f, board) for f in e.args) and not any(f.is_Number or f.is_integer for f in e.args)
+        return any(_is_small(f, board) for f in e.args) and not any(f.is_Number or _is_whole(f) for f in e.args)
     if isinstance(e, sp.exp):
         return is_negated(e.args[0])
     if e.is_Pow:
@@ -120,7 +127,7 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
         first = terms[0]
         leads = has_data(first) or first.has(sp.exp) or _degree(first) < 0 or _is_small(first, board)
         leads &= len(terms) == 1 or all(map(_has_denominator, terms))
-        if numbers == [1] and leads and not first.is_integer:
+        if numbers == [1] and leads and not _is_whole(first):
             return numbers + terms
     terms += numbers
     lead = next((i for i, t in enumerate(terms) if not is_negated(t)), 0)
@@ -139,7 +146,7 @@ def _orientation(total: sp.Expr, board: Board) -> int:
             continue
         if first[0] == 1 and all(_is_small(t, board) for t in second):
             return sign
-        if first[0].is_integer and not first[0].is_Number and all(t.is_Number for t in second) and not has_data(total):
+        if _is_whole(first[0]) and not first[0].is_Number and all(t.is_Number for t in second) and not has_data(total):
             return sign
         if (
             isinstance(second[0], SampleMean)
@@ -147,7 +154,7 @@ def _orientation(total: sp.Expr, board: Board) -> int:
             and first[0].name[:-1].rstrip("_") == str(second[0].term)
         ):
             return sign
-        if _is_variable(first[0]) and not any(t.is_Number or t.is_integer or _is_variable(t) for t in second):
+        if _is_variable(first[0]) and not any(t.is_Number or _is_whole(t) or _is_variable(t) for t in second):
             return sign
         if isinstance(first[0], Observed | Observation) and isinstance(second[0], SampleMean):
             return sign
@@ -185,7 +192,7 @@ def _factor_rank(factor: sp.Expr) -> tuple:
         tier = 0
     elif isinstance(base, sp.binomial):
         tier = 1
-    elif base.is_integer and not base.is_number and not has_data(base) and exponent.is_Number:
+    elif _is_whole(base) and not base.is_number and not has_data(base) and exponent.is_Number:
         tier = 2
     elif exponent == sp.S.Half:
         tier = 0 if base.is_Number else 7

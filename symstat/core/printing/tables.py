@@ -10,7 +10,9 @@ import sympy as sp
 from symstat.core.notation import Math, Table
 from symstat.core.printing.escaping import escape, escape_markdown, portable
 from symstat.core.printing.pen import PLAIN, Board, Pen
+from symstat.core.printing.width import width
 
+_LONG_LIST = 12  # ems
 _NUMERAL = re.compile(r"[<>]? ?[-−+]?[\d.]+(e[-+]?\d+)?%?|")
 
 
@@ -20,7 +22,11 @@ def inline_text(cell: "Math | str", board: Board = PLAIN, random: bool = False) 
 
 def inline_latex(cell: "Math | str", board: Board = PLAIN, random: bool = False) -> str:
     """Text or mathematics, for the middle of a sentence or the cell of a table."""
-    return escape(cell) if isinstance(cell, str) else f"${Pen(True, board, random, inline=True)(cell)}$"
+    if isinstance(cell, str):
+        return escape(cell)
+    latex = Pen(True, board, random, inline=True)(cell)
+    # TeX does not break a formula at a comma unless it is told that it may.
+    return "$" + (latex.replace(", ", r", \allowbreak ") if width(latex) > _LONG_LIST else latex) + "$"
 
 
 def inline_markdown(cell: "Math | str", board: Board = PLAIN, random: bool = False) -> str:
@@ -47,10 +53,10 @@ def columns_taken(string: str) -> int:
 def table_text(table: Table, board: Board = PLAIN, random: bool = False) -> str:
     rows, sides = _cells(table, lambda cell: inline_text(cell, board, random))
     widths = [max(map(columns_taken, column)) for column in zip(*rows, strict=True)]
-    rows[:1] = [rows[0], ["─" * width for width in widths]] if table.header else []
+    rows[:1] = [rows[0], ["─" * size for size in widths]] if table.header else []
 
-    def padded(cell: str, width: int, side: str) -> str:
-        gap = " " * (width - columns_taken(cell))
+    def padded(cell: str, size: int, side: str) -> str:
+        gap = " " * (size - columns_taken(cell))
         return gap + cell if side == "r" else cell + gap
 
     return "\n".join("  ".join(map(padded, row, widths, sides)).rstrip() for row in rows)
