@@ -89,7 +89,7 @@ class SampleMedian(SampleStatistic):
 
 
 class OrderStatistics(SampleStatistic):
-    """All the term(xᵢ), sorted: the one statistic here that is a vector."""
+    """All the term(xᵢ), sorted: the one statistic here that is a vector. The term may be a Tuple, for whole rows."""
 
 
 class Observation(SampleStatistic):

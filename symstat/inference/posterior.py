@@ -19,7 +19,7 @@ from symstat.inference.declared_priors import PriorLaw, read_prior
 from symstat.inference.normalising import integral_of, mass_of, name_of
 from symstat.inference.premises import FAILED_CHECK, also_taking, for_want_of, is_missing, quoted
 from symstat.inference.updating import Unplaced, Update
-from symstat.likelihood.direct import direct_log_likelihood
+from symstat.likelihood.direct import direct_log_likelihood, mostly_agree
 from symstat.likelihood.support import within
 from symstat.likelihood.trials import trials
 from symstat.results.derivation import Derivation
@@ -220,5 +220,5 @@ def _is_the_likelihood(model: Declaration, kernel: sp.Expr) -> bool:
     with np.errstate(invalid="ignore"):
         ours = bed(sp.log(kernel, evaluate=False), moved) - bed(sp.log(kernel, evaluate=False))
         direct = np.subtract(*(direct_log_likelihood(model, bed.values | at, bed.sample) for at in (moved, {})))
-    usable = np.isfinite(ours) & np.isfinite(direct)
-    return not usable.any() or np.isclose(ours[usable], direct[usable], rtol=1e-6, atol=1e-6).mean() > 0.85
+    direct = np.where(np.isfinite(ours), direct, np.nan)
+    return not np.isfinite(direct).any() or mostly_agree(ours, direct, 1e-6)

@@ -173,6 +173,11 @@ def _under_radical(symbol: sp.Symbol, e: sp.Expr) -> bool:
     return any(symbol in sp.Mul.make_args(power.base) for power in e.atoms(sp.Pow) if not power.exp.is_Integer)
 
 
+def of_one_observation(e: sp.Expr) -> sp.Expr:
+    """A function of a lone observation, as that function of its mean, so that no parameter is inside a statistic."""
+    return e.subs({v: SampleMean(v) for v in sorted(observed_in(e), key=str)})
+
+
 def for_size(e: sp.Basic, model: Declaration) -> sp.Basic:
     """With one observation, each statistic is a function of it."""
     if model.size != 1:

@@ -40,3 +40,10 @@ def direct_log_likelihood(model: Declaration, values: Values, sample: Sample) ->
     each = direct_log_densities(model, point)
     with np.errstate(invalid="ignore"):
         return np.broadcast_to(each, np.broadcast_shapes(each.shape, sample.shape)).sum(axis=-1)
+
+
+def mostly_agree(ours: np.ndarray, direct: np.ndarray, tolerance: float) -> bool:
+    """Rounding spoils the unexpanded density at a few extreme trials, but a wrong formula fails at most."""
+    usable = np.isfinite(direct)
+    close = np.isclose(ours, direct, rtol=tolerance, atol=tolerance)
+    return bool(usable.any() and close[usable].mean() > 0.85)

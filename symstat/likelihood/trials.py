@@ -94,7 +94,7 @@ class Trials:
         return np.broadcast_to(result, np.broadcast_shapes(result.shape, (_REPLICATES,)))
 
 
-def _trials(model: Declaration, tied: bool) -> Trials:
+def _trials(model: Declaration, tied: bool = False, far: bool = False) -> Trials:
     rng = np.random.default_rng(tied)
     size = _SIZE if model.size.is_Symbol else min(int(model.size), 10 * _SIZE)
     values = draw_parameters(model, draw_known(model, (_REPLICATES,), rng), (_REPLICATES,), rng)
@@ -103,6 +103,9 @@ def _trials(model: Declaration, tied: bool) -> Trials:
     centres[len(model.covariates) :] *= 1 + tied
     centres[: len(model.covariates)] *= 0.2
     positions = centres + rng.standard_normal(shape) * rng.choice([0.3, 0.7, 1.2], (*shape[:2], 1))
+    if far:
+        positions[: len(model.covariates)] *= 2
+        positions[len(model.covariates) :] += rng.uniform(-7, 7, (len(model.variables), _REPLICATES, 1))
     shares = rng.dirichlet([1.5 if p.region[0].is_point else 3 for p in model.pieces], _REPLICATES).cumsum(axis=1)
     choice = (rng.random((*shape[1:], 1)) > shares[:, None, :-1]).sum(axis=-1)
     columns = draw_observations(model, {s: v[:, None] for s, v in values.items()}, positions, choice)
@@ -115,13 +118,19 @@ def _trials(model: Declaration, tied: bool) -> Trials:
 @remembered
 def trials(model: Declaration) -> Trials:
     """Samples that differ in location, spread and balance."""
-    return _trials(model, tied=False)
+    return _trials(model)
 
 
 @remembered
 def tied_trials(model: Declaration) -> Trials:
     """Samples in which all the observations are equal."""
     return _trials(model, tied=True)
+
+
+@remembered
+def far_trials(model: Declaration) -> Trials:
+    """Samples a thousand times further from ordinary values, or nearer to an end, where a formula may change branch."""
+    return _trials(model, far=True)
 
 
 @remembered

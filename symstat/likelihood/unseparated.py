@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from symstat.calculus.signs import sign
+from symstat.calculus.signs import interior, sign
 from symstat.core.declaration import Declaration
 from symstat.core.statistics import Indicator, observed_in
 from symstat.likelihood.decomposition import decompose
@@ -15,10 +15,7 @@ from symstat.numerics.evaluate import evaluate
 
 def revealed(model: Declaration) -> sp.Expr | None:
     """A function u of one observation such that the likelihood depends on the data only through the u(xᵢ)."""
-    parts, params = decompose(model), set(model.params)
-    entries = list(
-        dict.fromkeys(u for e in (parts.kernel, *(end.term for end in parts.ends)) for u in _entries(e, params))
-    )
+    entries, params = _all_entries(model), set(model.params)
     if len(model.variables) + len(model.covariates) > 1:
         return entries[0] if len(entries) == 1 else None
     x, domain = model.x, support_domain(model)
@@ -33,6 +30,12 @@ def revealed(model: Declaration) -> sp.Expr | None:
         base, exponent = entries[0].as_base_exp()
         return abs(base) if exponent.is_even else entries[0]
     return x
+
+
+def _all_entries(model: Declaration) -> list[sp.Expr]:
+    parts, params = decompose(model), set(model.params)
+    held = (parts.kernel, *(end.term for end in parts.ends))
+    return list(dict.fromkeys(u for e in held for u in _entries(e, params)))
 
 
 def _entries(e: sp.Basic, params: set[sp.Symbol]) -> list[sp.Expr]:
@@ -81,6 +84,11 @@ def singular_part(model: Declaration) -> tuple[str, sp.Expr] | None:
 def tells_apart(model: Declaration, u: sp.Expr) -> bool:
     """Whether observations with different u give different functions of the parameters, on a fine grid."""
     if len(model.variables) + len(model.covariates) > 1:
+        return False
+    # The grid cannot cover an unbounded support, where every entry might fold over at some far point.
+    domain = support_domain(model)
+    unbounded = u == model.x and (domain[u].high - domain[u].low).is_infinite
+    if unbounded and not any(sign(entry.diff(u), interior(domain)) for entry in _all_entries(model)):
         return False
     rng, count = np.random.default_rng(7), 301
     known = {s: grid(model)[0][s] for s in model.known}

@@ -65,6 +65,12 @@ class Sample:
             raise DataError(f"the formula uses observation {index:g}, and the sample has {terms.shape[-1]}")
         return terms[..., int(index) - 1]
 
+    def sorted_rows(self, columns: list[Any]) -> Any:
+        """The observations in the order of their first entries, and then of the next, one after another."""
+        whole = np.array([self._repeated(c) for c in np.broadcast_arrays(*columns, np.empty(self.shape))[:-1]])
+        rows = np.moveaxis(np.take_along_axis(whole, np.lexsort(whole[::-1])[None], axis=-1), 0, -1)
+        return rows.reshape(*rows.shape[:-2], -1)
+
     def _counted(self, terms: Any, neutral: float, repeat: Any = None) -> Any:
         if self.weights is None:
             return terms

@@ -114,6 +114,10 @@ class Walk:
         if kind in _RULES:
             return _RULES[kind](self, e)
         if isinstance(e, SampleStatistic):
+            if isinstance(e.term, sp.Tuple):
+                columns = [self.observations(term) for term in e.term]
+                assert self.sample is not None
+                return self.sample.sorted_rows(columns)
             terms = self.observations(e.term)
             assert self.sample is not None
             return self.sample.statistic(kind, terms, *map(self, e.args[1:]))

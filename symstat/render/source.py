@@ -140,6 +140,8 @@ class Source:
                 return (
                     f"{self(e.term, ATOM)}[{self(e.index - 1) if e.index.is_Integer else f'int({self(e.index)}) - 1'}]"
                 )
+            if isinstance(e.term, sp.Tuple):
+                return f"np.ravel(sorted(zip({self.listed(e.term)})))"
             return f"{_STATISTICS[kind]}({self(e.term)})"
         if isinstance(e, sp.Integral | sp.Sum):
             return self._total(e)

@@ -14,7 +14,7 @@ from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
 from symstat.theory.loglik import require_parameters
-from symstat.theory.sufficiency import inseparable, is_faithful, minimal_statistic, minimality_steps
+from symstat.theory.sufficiency import inseparable, is_faithful, minimal_statistic, minimality_steps, numbered
 
 _TITLE = "Exponential family"
 
@@ -45,9 +45,8 @@ def exponential_family(model: Declaration) -> Derivation:
 
 def _form(model: Declaration, parts: Decomposition) -> Iterator[Step]:
     terms, count = parts.random_terms, len(parts.random_terms)
-    suffixes = [("", "")] if count == 1 else [(f"_{{{k}}}", str(k)) for k in range(1, count + 1)]
-    etas = [Notation(r"\eta" + latex, "η" + text) for latex, text in suffixes]
-    ts = [applied("T" + latex, "T" + text, *model.variables) for latex, text in suffixes]
+    etas = numbered("η", count, r"\eta")
+    ts = [applied(name.latex, name.text, *model.variables) for name in numbered("T", count)]
     normaliser, carrier = applied("A", "A", *model.params), applied("h", "h", *model.variables)
     products = [Notation(r"#0\,#1", "#0 #1", eta, t) for eta, t in zip(etas, ts, strict=True)]
     form = Notation(r"#0\exp\left\{#1-#2\right\}", "#0 exp{#1 − #2}", carrier, sp.Add(*products), normaliser)

@@ -62,7 +62,7 @@ def conditional(model: Declaration, variables: Any, given: Any) -> Declaration:
     masses = (numerically(law, lambda _: sp.S.One, point) for point in islice(domain.points(), 2))
     if any(mass is not None and not agrees(mass, 1) for mass in masses):
         raise ModelError(f"the derived density given {_listed(fixed)} failed its numerical check")
-    return _without_idle_parameters(law)
+    return _without_idle_parameters(_known_first(law))
 
 
 @remembered
@@ -194,6 +194,19 @@ def _same_expectations(model: Declaration, law: Declaration) -> bool:
         if None not in means and not agrees(*means):
             return False
     return True
+
+
+def _known_first(law: Declaration) -> Declaration:
+    """Once it is given, 0 < y < θ is a limit on θ, and not on y."""
+    if not any(r.depends_on & set(law.params) for r in law.known_ranges):
+        return law
+    order = (*law.known, *law.params)
+    try:
+        spaces = reorder(tuple(r for r in law.domain if r.symbol in order), order, Domain())
+    except Tangled:
+        return law
+    count = len(law.known)
+    return replace(law, known_ranges=spaces[0][:count], param_ranges=spaces[0][count:]) if len(spaces) == 1 else law
 
 
 def _without_idle_parameters(law: Declaration) -> Declaration:

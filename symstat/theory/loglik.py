@@ -16,7 +16,7 @@ from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Status, Step, say
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import log_density, log_likelihood, over_sample
-from symstat.likelihood.direct import direct_log_likelihood
+from symstat.likelihood.direct import direct_log_likelihood, mostly_agree
 from symstat.likelihood.products import joint_density
 from symstat.likelihood.support import moving_ends
 from symstat.likelihood.trials import trials
@@ -65,7 +65,7 @@ def loglik(model: Declaration) -> Derivation:
     """ℓ with all its constants. Where the data lie beyond a moving end it is -∞."""
     ell, bed = log_likelihood(model), trials(model)
     direct = direct_log_likelihood(model, bed.values, bed.sample)
-    if not _agree(bed(ell), direct, 1e-7):
+    if not mostly_agree(bed(ell), direct, 1e-7):
         return undecided(_LOGLIK, say("The expanded logarithm did not agree with the density, so it is not shown."))
 
     def argument() -> Iterator[Step]:
@@ -86,12 +86,6 @@ def _possible(model: Declaration) -> tuple[sp.Basic, ...]:
 
 def _status(e: sp.Basic) -> Status:
     return "implicit" if e.has(sp.Integral, sp.Sum) else "closed"
-
-
-def _agree(ours: np.ndarray, direct: np.ndarray, tolerance: float) -> bool:
-    """Rounding spoils the unexpanded density at a few extreme trials, but a wrong formula fails at most."""
-    usable = np.isfinite(direct)
-    return bool(usable.any() and np.isclose(ours[usable], direct[usable], rtol=tolerance, atol=tolerance).mean() > 0.85)
 
 
 def _with_common_numbers(e: sp.Expr) -> sp.Expr:
@@ -164,7 +158,7 @@ def score(model: Declaration) -> Derivation:
         h = 1e-6 * np.maximum(abs(bed.values[p]), 1e-2)
         up, down = (direct_log_likelihood(model, bed.values | {p: bed.values[p] + d}, bed.sample) for d in (h, -h))
         with np.errstate(invalid="ignore"):
-            if not _agree(bed(gradient), (up - down) / (2 * h), 1e-3):
+            if not mostly_agree(bed(gradient), (up - down) / (2 * h), 1e-3):
                 return undecided(_SCORE, say("The derivative did not agree with differences of {l}.", l=ELL))
     scores = [for_size(s, model) for s in scores]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
-import numpy as np
 import sympy as sp
 
 from symstat.calculus.conditions import decide
@@ -15,7 +15,7 @@ from symstat.core.statistics import Indicator, OrderStatistics, SampleProduct, S
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import decompose, over_sample
-from symstat.likelihood.direct import direct_log_densities
+from symstat.likelihood.direct import direct_log_densities, mostly_agree
 from symstat.likelihood.products import exponentiated
 from symstat.likelihood.support import End, support_domain
 from symstat.likelihood.trials import trials
@@ -46,10 +46,7 @@ class Reduction:
 def is_faithful(model: Declaration) -> bool:
     """Whether the decomposition adds up to the declared log-density, at seeded points."""
     point = trials(model).observations
-    direct = direct_log_densities(model, point)
-    ours = np.broadcast_to(evaluate(decompose(model).log_density, point), direct.shape)
-    usable = np.isfinite(direct)
-    return bool(usable.any() and np.isclose(ours[usable], direct[usable], rtol=1e-7, atol=1e-7).mean() > 0.9)
+    return mostly_agree(evaluate(decompose(model).log_density, point), direct_log_densities(model, point), 1e-7)
 
 
 @remembered
@@ -63,7 +60,8 @@ def minimal_statistic(model: Declaration) -> Reduction | None:
         return Reduction((OrderStatistics(u),), singular_part(model) is not None and tells_apart(model, u))
     extremes = [_visible_extreme(model, end) for end in parts.ends]
     statistics = (*(SampleSum(term.statistic) for term in parts.random_terms), *(e for e, _ in extremes))
-    return Reduction(statistics, parts.independent and all(seen for _, seen in extremes) and _ends_are_distinct(model))
+    seen = all(visible for _, visible in extremes) and all(_passes_every_value(model, end) for end in parts.ends)
+    return Reduction(statistics, parts.independent and seen and _ends_are_distinct(model))
 
 
 def _visible_extreme(model: Declaration, end: End) -> tuple[sp.Expr, bool]:
@@ -83,12 +81,21 @@ def _visible_extreme(model: Declaration, end: End) -> tuple[sp.Expr, bool]:
 
 
 def _ends_are_distinct(model: Declaration) -> bool:
-    """Two ends that push one parameter the same way show only the tighter of them."""
-    pushes = []
-    for end in decompose(model).ends:
-        params = [p for p in model.params if p in end.bound.free_symbols]
-        pushes.append(tuple((p, sign(end.slack.diff(p), model.domain)) for p in params))
-    return len(set(pushes)) == len(pushes) or (len(pushes) == 2 and len(pushes[0]) > 1)
+    """Two ends that push a parameter the same way show only the tighter, unless a free centre can favour either."""
+    pushes = [
+        {(p, sign(end.slack.diff(p), model.domain)) for p in model.params if p in end.bound.free_symbols}
+        for end in decompose(model).ends
+    ]
+    for first, second in combinations(pushes, 2):
+        if first & second and not any(not model.domain[p].inequalities for p, _ in first ^ second):
+            return False
+    return True
+
+
+def _passes_every_value(model: Declaration, end: End) -> bool:
+    """An end that moves in jumps shows only which two jumps the extreme lies between."""
+    whole = [p for p in model.params if p in end.bound.free_symbols and model.domain[p].discrete]
+    return not whole or (model.discrete and any(abs(end.bound.diff(p)) * model.domain[p].step == 1 for p in whole))
 
 
 @theorem(_TITLE)
@@ -97,10 +104,8 @@ def sufficient(model: Declaration) -> Derivation:
     require_parameters(model)
     if not is_faithful(model):
         return undecided(_TITLE, say("The separated log-density did not agree with the density."))
-    reduction = minimal_statistic(model)
-    if reduction is None:
-        whole = say("Nothing less than the whole sample was found to be sufficient.")
-        return undecided(_TITLE, inseparable(model), whole)
+    rows = OrderStatistics(sp.Tuple(*model.variables, *model.covariates))
+    reduction = minimal_statistic(model) or Reduction((rows,), minimal=False)
     value = tuple(dict.fromkeys(for_size(s, model) for s in reduction.statistics))
     remarks = () if reduction.minimal else (say("The statistic is sufficient, but was not shown to be minimal."),)
 
@@ -115,11 +120,11 @@ def sufficient(model: Declaration) -> Derivation:
     )
 
 
-def numbered(letter: str, count: int) -> list[Notation]:
+def numbered(letter: str, count: int, latex: str | None = None) -> list[Notation]:
     """T alone, or T₁, T₂ and so on."""
-    lowered = str.maketrans(SUBSCRIPTS)
-    names = [Notation(f"{letter}_{{{k}}}", letter + str(k).translate(lowered)) for k in range(1, count + 1)]
-    return [Notation(letter, letter)] if count == 1 else names
+    latex, lowered = latex or letter, str.maketrans(SUBSCRIPTS)
+    names = [Notation(f"{latex}_{{{k}}}", letter + str(k).translate(lowered)) for k in range(1, count + 1)]
+    return [Notation(latex, letter)] if count == 1 else names
 
 
 def inseparable(model: Declaration) -> Step:
@@ -134,7 +139,11 @@ def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[St
     parts, size = decompose(model), model.size
     if not parts.separates:
         u = reduction.statistics[0].term
-        through = "" if u == model.x else "The likelihood depends on each observation only through {u}. "
+        through = (
+            ""
+            if u == model.x or isinstance(u, sp.Tuple)
+            else "The likelihood depends on each observation only through {u}. "
+        )
         yield inseparable(model)
         yield say(
             through + "The order of the factors in the likelihood does not matter, so by the factorisation theorem "

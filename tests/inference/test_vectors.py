@@ -124,3 +124,8 @@ def test_three_cells():
 def test_mistakes_are_refused(ask):
     with pytest.raises(ss.SymstatError):
         ask()
+
+
+def test_a_given_value_limits_the_parameter():
+    model = ss.Model("2/t^2", ["0 < x < t", "0 < y < x"], "t > 0", variables=["x", "y"])
+    assert model.conditional("x", given="y").mle().numeric([2, 5, 3], y=1) == 5

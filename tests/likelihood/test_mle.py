@@ -228,3 +228,32 @@ def test_the_censored_gamma_score_is_an_integral():
     expected = optimize.approx_fprime([2, 1.5], lambda point: ell(*point))
     found = ss.load("gamma").score(censored=True).numeric(X, 2, 1.5, censored=C)
     assert found.ravel() == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_clipped_root_is_not_carried_through_its_pole():
+    # The mean lies between -99.5 and -99, and is least at m = 2.
+    model = ss.Model("exp(-(x + 100 - 1/m)^2/2)/sqrt(2 pi)", LINE, "1 <= m <= 2")
+    assert model.mle().numeric([-101, -102]) == pytest.approx(2)
+
+
+def test_whole_parameters_get_whole_estimates():
+    centre, reach = (
+        ss.Model("1/(2h + 1)", "x = m-h, ..., m+h", ["m = 0, 1, ...", "h = 0, 1, ..."]).mle().numeric([2, 5])
+    )
+    assert centre in (3, 4) and reach == 2
+
+
+def test_ordered_means_are_pooled():
+    model = ss.Model("exp(-(x-a)^2/2 - (y-b)^2/2)/(2 pi)", [LINE, "y real"], ["a", "b >= a"], variables=["x", "y"])
+    assert model.mle().numeric([[3, 1]]) == pytest.approx([2, 2])
+    assert model.mle().numeric([[1, 3]]) == pytest.approx([1, 3])
+
+
+def test_a_perfect_fit_has_no_maximum_on_the_boundary_either():
+    line = ss.Model("exp(-(x-a-b z)^2/(2 s^2))/(s sqrt(2 pi))", LINE, ["a >= 0", "b", "s > 0"], covariates="z").mle()
+    assert line.numeric([1, 4, 6], z=[1, 2, 3])[:2] == pytest.approx([0, 27 / 14])
+    assert np.isnan(line.numeric([3, 5], z=[1, 2])).all()
+
+
+def test_one_observation_closes_where_a_sample_does_not():
+    assert ss.Model("2(t - x)/t^2", "0 < x < t", "t > 0", sample_size=1).mle().check("2 x[1]")

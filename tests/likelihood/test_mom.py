@@ -70,7 +70,7 @@ def test_a_line_gives_least_squares():
 def test_two_solutions_give_no_estimate():
     # Γ(1 + 1/k) falls to 0.886 and then rises to 1.
     shape = ss.Model("k x^(k-1) exp(-x^k)", "x > 0", "k > 0").mom()
-    with pytest.raises(ss.SymstatError, match="both k = 1.157.* and k = 9.67"):
+    with pytest.raises(ss.SymstatError, match=r"both k = 1.157.* and k = 9.67"):
         shape.numeric([0.9, 1.0])
     assert shape.numeric([1, 3]) == pytest.approx(0.5)
     # The second root lies far from any ordinary value of t.

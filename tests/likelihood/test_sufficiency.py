@@ -82,3 +82,22 @@ def test_a_named_statistic(model, statistic, expected):
 def test_what_is_not_a_statistic_is_refused(statistic):
     with pytest.raises(ss.SymstatError, match="statistic"):
         ss.Model(*BERNOULLI).is_sufficient(statistic)
+
+
+def test_rows_that_do_not_separate_are_sorted_whole():
+    model = ss.Model("exp(-|x - a|)/2 * exp(-|y - a x|)/2", ["x real", "y real"], "a", variables=["x", "y"])
+    result = model.sufficient()
+    assert result.numeric([[5, 2], [1, 9], [5, 1]]).tolist() == [1, 9, 5, 1, 5, 2]
+    assert "not shown to be minimal" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "params"),
+    [
+        ("1/t", "0 < x < t", "t = 1, 2, ..."),  # the ceiling of the maximum is enough
+        ("1/(2 h)", "m - h < x < m + h", ["0 < m < 1", "h > 1"]),  # a far minimum hides the maximum
+        ("(1 + a (x-20)^2 + b (x-20)^4) exp(-x)", "x > 0", ["a > 0", "b > 0"]),  # |x - 20| is enough
+    ],
+)
+def test_a_statistic_that_can_be_coarsened_is_not_called_minimal(density, support, params):
+    assert "not shown to be minimal" in ss.Model(density, support, params, normalize=True).sufficient().notes[0]

@@ -20,12 +20,10 @@ def with_boundary(search: Search, valid: Validity, solve: Callable[[Declaration]
     model = search.model
     for limit in valid.faces:
         p, end = limit.args
-        if end.free_symbols & set(model.params):
-            continue
         face = solve(with_values(model, {p: end}))
         if face.remaining:
             continue
-        there = {**face.solved, p: end}
+        there = {**face.solved, p: end.xreplace(face.solved)}
         applies = sp.And(*valid.inside)
         values = {q: _either(e, there[q], applies) for q, e in search.solved.items()}
         if is_maximum(model, values) and not validity(model, values).faces:

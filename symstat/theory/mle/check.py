@@ -1,6 +1,7 @@
 """The second opinion on a closed MLE, and the data for which it holds."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from symstat.likelihood.averages import Atoms, for_size
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.support import support_domain
-from symstat.likelihood.trials import Trials, Values, draw_parameters, inside, tied_trials, trials
+from symstat.likelihood.trials import Trials, Values, draw_parameters, far_trials, inside, tied_trials, trials
 from symstat.numerics.data import Sample
 from symstat.numerics.membership import in_range
 
@@ -29,12 +30,21 @@ def _estimated(bed: Trials, estimates: Estimates) -> Values:
 
 def is_maximum(model: Declaration, estimates: Estimates) -> bool:
     """Whether no rival, near or far, has a greater likelihood on any trial sample that gives an estimate."""
-    bed, rng = trials(model), np.random.default_rng(3)
-    point = _estimated(bed, estimates)
+    # A formula with cases may never meet some of them on ordinary samples.
+    cases = any(e.has(sp.Max, sp.Min, sp.Piecewise) for e in estimates.values())
+    beds = [trials(model), far_trials(model)] if cases else [trials(model)]
+    wins = [_wins(model, estimates, bed) for bed in beds]
+    return None not in wins and sum(filter(None, wins)) >= _LEAST_TRIALS
+
+
+def _wins(model: Declaration, estimates: Estimates, bed: Trials) -> int | None:
+    """On how many of the samples the estimate beats all its rivals, or None if it loses on one."""
+    point, rng = _estimated(bed, estimates), np.random.default_rng(3)
+    within = inside([replace(r, step=None) for r in model.param_ranges], point, -1e-9)
+    if np.any(within & ~inside(model.param_ranges, point, -1e-9)):  # between two whole numbers
+        return None
     best = direct_log_likelihood(model, point, bed.sample)
-    usable = inside(model.param_ranges, point, -1e-9) & ~np.isnan(best) & (best < np.inf)
-    if np.sum(usable & np.isfinite(best)) < _LEAST_TRIALS:
-        return False
+    usable = within & ~np.isnan(best) & (best < np.inf)
     shape = (_RIVALS, *best.shape)
     far = draw_parameters(model, bed.values, shape, rng, width=1.5)
     rivals = dict(bed.values)
@@ -46,7 +56,7 @@ def is_maximum(model: Declaration, estimates: Estimates) -> bool:
     others = direct_log_likelihood(model, rivals, bed.sample)
     floor = np.where(np.isfinite(best), best + 1e-7 * (1 + abs(best)), -1e300)
     beaten = (others > floor) & np.isfinite(others) & inside(model.param_ranges, rivals)
-    return not np.any(beaten & usable)
+    return None if np.any(beaten & usable) else int(np.sum(usable & np.isfinite(best)))
 
 
 def is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
@@ -60,7 +70,7 @@ def is_a_law_at(model: Declaration, p: sp.Symbol, end: sp.Expr) -> bool:
 class Validity(NamedTuple):
     """What the data must satisfy for formulas to give the maximum over the closure of the parameter space.
 
-    Without `possible` there is no maximum. `inside` keeps the formulas real and in the space; where it fails, there
+    Without `possible` they give no law. `inside` keeps the formulas real and in the space; where it fails, there
     may still be a maximum on one of the `faces`, which are limits of the parameters.
     """
 
@@ -100,7 +110,8 @@ def _validity(model: Declaration, pairs: tuple[tuple[sp.Symbol, sp.Expr], ...]) 
         joint = len(gap.atoms(Observed)) > 1
         degenerate = strict and (joint or (not spread and np.mean(tied_trials(model)(gap) < 1e-12) > 0.1))
         if open_end or degenerate or np.any(bed(gap) < -1e-9):
-            within += (unproved := _unless_proved(gap, atoms, strict))
+            unproved = _unless_proved(gap, atoms, strict)
+            (possible if strict else within).extend(unproved)
             faces += [limit] * (bool(unproved) and not strict)
     if not spread:
         possible += _against_one_value(model, estimates, [*possible, *within])
@@ -112,7 +123,7 @@ def _to_be_real(model: Declaration, estimates: Estimates, atoms: Atoms) -> Itera
     unguarded = [estimate for estimate in estimates.values() if not isinstance(estimate, sp.Piecewise)]
     nodes = (e for estimate in unguarded for e in sp.postorder_traversal(estimate) if not observed_in(e))
     for e in dict.fromkeys(e for e in nodes if isinstance(e, sp.log) or (e.is_Pow and not e.exp.is_integer)):
-        if np.any(trials(model)(e.args[0]) < -1e-9):
+        if any(np.any(bed(e.args[0]) < -1e-6) for bed in (trials(model), far_trials(model))):
             yield from _unless_proved(e.args[0], atoms, strict=not e.is_Pow)
 
 

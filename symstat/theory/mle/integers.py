@@ -11,9 +11,8 @@ from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Range
 from symstat.core.notation import Notation, applied, chain, equal, hat
-from symstat.core.statistics import SampleMean, observed_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import average, board_form, for_size, statistics_in
+from symstat.likelihood.averages import average, board_form, for_size, of_one_observation, statistics_in
 from symstat.likelihood.support import support_domain
 from symstat.theory.mle.edges import data_limits
 from symstat.theory.mle.peaks import falls_through_zero
@@ -41,7 +40,7 @@ def at_a_floor(search: Search, p: sp.Symbol) -> Stage | None:
     last = board_form(atoms.restored(roots[0] + 1), atoms)
     lows = [*map(sp.ceiling, limits[0]), *[r.low] * bool(r.low.is_finite)]
     highs = [*map(sp.floor, limits[1]), *[r.high] * bool(r.high.is_finite)]
-    reached = [low for low in lows if not search.holds(for_size(sp.Ge(last, low, evaluate=False), model))]
+    reached = [low for low in lows if not search.holds(sp.Ge(last, low, evaluate=False))]
     value = sp.Min(sp.Max(sp.floor(last), *reached), *highs)
     last = for_size(last, model)
 
@@ -71,4 +70,4 @@ def _gain(model: Declaration, ratio: sp.Expr, p: sp.Symbol) -> sp.Expr | None:
     above, below = sp.fraction(sp.together(ratio))
     if not (direction := sign(below, support)):
         return None
-    return sp.expand(direction * (above - below)).xreplace({v: SampleMean(v) for v in observed_in(ratio)})
+    return of_one_observation(sp.expand(direction * (above - below)))

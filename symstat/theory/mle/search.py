@@ -16,7 +16,7 @@ from symstat.core.declaration import Declaration
 from symstat.core.notation import hat
 from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Step
-from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form, for_size, of_one_observation, statistics_in
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials
@@ -81,7 +81,11 @@ class Search:
         """∂ℓ/∂p over n, at the solved values. By the envelope theorem, this is the slope of the profile."""
         if p not in self.scores:
             gradient = split_logs(derivative(self.kernel, p), support_domain(self.model))
-            self.scores[p] = average(gradient.xreplace(self.solved), set(self.remaining), self.model)
+            gradient = gradient.xreplace(self.solved)
+            score = average(gradient, set(self.remaining), self.model)
+            if self.model.size == 1 and any(p in s.free_symbols for s in statistics_in(score)):
+                score = of_one_observation(gradient)
+            self.scores[p] = score
         return self.scores[p]
 
     def after(self, stage: Stage) -> "Search":
@@ -102,7 +106,7 @@ class Search:
 
     def holds(self, condition: sp.Basic) -> bool:
         """Whether an inequality in statistics is proved for all data."""
-        named = self.atoms.named(condition)
+        named = self.atoms.named(for_size(condition, self.model))
         return named == sp.true or (named != sp.false and decide(named, self.atoms.domain) is True)
 
     def fixed_limits(self, p: sp.Symbol, upper: bool) -> list[sp.Expr]:
