@@ -1,9 +1,8 @@
 """The textbook's form of an expression: the shortest of a few that are equal on the domain."""
 
-import contextlib
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -19,7 +18,7 @@ from symstat.core.domain import Domain
 
 _MOST_GROUPS, _LARGEST_TO_TIDY = 12, 150
 _WITH_ONE_ARGUMENT = (sp.exp, sp.erf, sp.atan, sp.asin, sp.sin, sp.cos, sp.tan)
-_UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
+_UNDEFINED = {sp.nan, sp.zoo, sp.oo, -sp.oo}
 
 
 def tidy(expr: Any, domain: Domain = EMPTY) -> Any:
@@ -111,7 +110,9 @@ def _is_logarithmic(base: sp.Expr) -> bool:
 
 
 def _is_undefined(expr: sp.Expr) -> bool:
-    return expr in _UNDEFINED or ((expr.is_Add or expr.is_Mul or expr.is_Pow) and any(map(_is_undefined, expr.args)))
+    return (expr.is_Atom and expr in _UNDEFINED) or (
+        (expr.is_Add or expr.is_Mul or expr.is_Pow) and any(map(_is_undefined, expr.args))
+    )
 
 
 class _Writer:
@@ -120,6 +121,10 @@ class _Writer:
     def __init__(self, form: RationalForm, domain: Domain, original: sp.Expr) -> None:
         self.form, self.domain, self.original = form, domain, original
         self._sums: dict[PolyElement, sp.Expr] = {}
+
+    @cached_property
+    def _written(self) -> set[sp.Expr]:
+        return self.original.atoms(sp.Add)
 
     def factored(self, product: Product) -> sp.Expr:
         number = product.number
@@ -180,8 +185,8 @@ class _Writer:
             written = self.form.polynomial(poly)
             if found := weak_sign(written, interior(self.domain)):
                 return found.direction < 0
-            with contextlib.suppress(StopIteration):
-                return next(e != written for e in sp.preorder_traversal(self.original) if e in (written, -written))
+            if (written in self._written) != (-written in self._written):
+                return -written in self._written
         return 2 * sum(signs) < len(signs)
 
     def _absorb_minus(self, exponents: dict[sp.Expr, sp.Expr]) -> int:
