@@ -29,10 +29,13 @@ class Span:
 
 @dataclass(frozen=True)
 class Prose:
-    """One paragraph, or with `bullets` a list."""
+    """One paragraph, or a list."""
 
     items: tuple[tuple[Span, ...], ...]
-    bullets: bool = False
+    kind: Literal["paragraph", "itemize", "enumerate"] = "paragraph"
+
+    def marker(self, position: int) -> str:
+        return {"paragraph": "", "itemize": "- ", "enumerate": f"{position + 1}. "}[self.kind]
 
 
 @dataclass(frozen=True)

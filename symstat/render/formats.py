@@ -49,5 +49,5 @@ def format_named(name: str) -> Format:
 def format_of(path: Path) -> str:
     by_suffix = {suffix: name for name, row in FORMATS.items() for suffix in row.suffixes}
     if path.suffix.lower() not in by_suffix:
-        raise SymstatError(f"cannot tell a format from {path.name!r}: end it in {', '.join(by_suffix)}, or name one")
+        raise SymstatError(f"cannot tell a format from {str(path)!r}: end it in {', '.join(by_suffix)}, or name one")
     return by_suffix[path.suffix.lower()]

@@ -6,6 +6,7 @@ They run in a sandbox that reaches symstat's verbs and plain data only: SymPy's 
 
 import inspect
 import numbers
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from symstat.render.pdf import typeset
 from symstat.render.prose import called
 from symstat.render.tex import FITLINE
 
+_LINE = 15  # points: an excess of less than a line is still on the page
 # The classes whose methods are written for users' input.
 _PUBLIC = {"Model", "Derivation", "Estimator", "AnyLaw", "LinearModel", "Matrix", "Shown"}
 # These write files, or lead from the verbs into the engine.
@@ -72,9 +74,29 @@ def _expanded(path: Path, names: Mapping[str, Any], show: Callable[[Any], str], 
     sandbox.filters = {name: sandbox.filters[name] for name in ("round", "length", "first", "last")} | dict(filters)
     sandbox.tests = {name: sandbox.tests[name] for name in ("defined", "none")}
     try:
-        return sandbox.from_string(read_text(path)).render(names)
+        return sandbox.from_string(_source(path)).render(names)
+    except jinja2.TemplateSyntaxError as error:
+        hint = "Text that holds << but is no call goes between <% raw %> and <% endraw %>"
+        raise SymstatError(f"{path}, line {error.lineno}: {str(error.message).rstrip('.')}. {hint}") from None
     except (jinja2.TemplateError, SymstatError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise SymstatError(f"{path}{_line_of(error)}: {error}") from None
+
+
+def _source(path: Path) -> str:
+    """The template, in which a call on a line of LaTeX comment is not made."""
+    if ".tex" not in path.suffixes:
+        return read_text(path)
+    return re.sub(r"(?m)^[ \t]*%(?!>).*", lambda line: re.sub("<(?=[<%#])", "< ", line[0]), read_text(path))
+
+
+def _pdf(notes: str, source: Path) -> bytes:
+    done = typeset(notes, folder=source.parent)
+    if any(float(excess) > _LINE for excess in re.findall(r"Overfull \\vbox \(([\d.]+)pt", done.log)):
+        raise SymstatError(
+            f"text in {source.name} runs off the foot of a page. On slides, write \\begin{{frame}}[allowframebreaks], "
+            "or use | brief"
+        )
+    return done.pdf
 
 
 def _line_of(error: BaseException) -> str:
@@ -130,5 +152,5 @@ def build_notes(source: Path, output: Path | None, names: Mapping[str, Any]) -> 
     notes = _expanded(source, names, show, filters)
     if output:
         is_pdf = output.suffix.lower() == ".pdf"
-        write_atomically(output, typeset(notes, folder=source.parent).pdf if is_pdf else notes)
+        write_atomically(output, _pdf(notes, source) if is_pdf else notes)
     return notes

@@ -30,10 +30,8 @@ def _text_block(block: Block) -> str:
             return steps_text(steps, board)
         case Figure(_, caption, name):
             return textwrap.fill(f"[Figure: {_words(caption) or name}]", COLUMNS)
-    first, rest = ("- ", "  ") if block.bullets else ("", "")
-    return "\n".join(
-        textwrap.fill(_words(item), COLUMNS, initial_indent=first, subsequent_indent=rest) for item in block.items
-    )
+    marked = ((block.marker(i), _words(item)) for i, item in enumerate(block.items))
+    return "\n".join(textwrap.fill(mark + words, COLUMNS, subsequent_indent=" " * len(mark)) for mark, words in marked)
 
 
 def text(contents: Contents) -> str:
@@ -63,7 +61,7 @@ def _markdown_block(block: Block, contents: Contents) -> str:
             return steps_markdown(steps, board)
         case Figure(_, caption):
             return f"![]({contents.locate(block)})\n\n{_marked(caption)}".strip()
-    return "\n".join("- " * block.bullets + _marked(item) for item in block.items)
+    return "\n".join(block.marker(i) + _marked(item) for i, item in enumerate(block.items))
 
 
 def markdown_body(contents: Contents) -> str:

@@ -88,10 +88,11 @@ def _spans(words: str, results: Mapping[str, Any]) -> Iterator[Span]:
 
 
 def paragraphs(words: str, results: Mapping[str, Any]) -> Iterator[Prose]:
-    """Blank lines part paragraphs, and a line that starts with `- ` is an item of a list."""
+    """Blank lines part paragraphs, and a line that starts with `- ` or `1. ` is an item of a list."""
     for paragraph in re.split(r"\n\s*\n", textwrap.dedent(words).strip()):
-        lead, *items = re.split(r"^\s*- ", paragraph, flags=re.M)
+        is_numbered = re.search(r"^\s*1\. ", paragraph, re.M)
+        lead, *items = re.split(r"^\s*\d+\. " if is_numbered else r"^\s*- ", paragraph, flags=re.M)
         if lead.strip():
             yield Prose((spans(lead, results),))
         if items:
-            yield Prose(tuple(spans(item, results) for item in items), bullets=True)
+            yield Prose(tuple(spans(item, results) for item in items), "enumerate" if is_numbered else "itemize")

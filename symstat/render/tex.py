@@ -49,10 +49,10 @@ def _words(spans: Sequence[Span]) -> str:
 
 def _block(block: Block, contents: Contents, page: Page) -> str:
     match block:
-        case Prose(items, bullets=True):
-            return "\n".join([r"\begin{itemize}", *(rf"\item {_words(item)}" for item in items), r"\end{itemize}"])
-        case Prose(items):
+        case Prose(items, "paragraph"):
             return _words(items[0])
+        case Prose(items, kind):
+            return "\n".join([rf"\begin{{{kind}}}", *(rf"\item {_words(item)}" for item in items), rf"\end{{{kind}}}"])
         case Worked(steps, board):
             return steps_latex(steps, board, page)
         case Figure(figure, caption):

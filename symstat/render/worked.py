@@ -66,8 +66,12 @@ def _is_redefined(opening: Step, before: Sequence[Block]) -> bool:
 
 
 def _question(item: Any) -> tuple[Span, ...]:
-    is_yes_or_no = isinstance(getattr(item, "value", None), bool)
-    return (Span("words", f"{item.title}: {'decide, with reasons' if is_yes_or_no else 'derive it'}."),)
+    """The title alone may not say what is asked: `Probability` of which event?"""
+    if isinstance(getattr(item, "value", None), bool):
+        return (Span("words", f"{item.title}: decide, with reasons."),)
+    if isinstance(item, Derivation) and item.label is not None:
+        return Span("words", f"{item.title}: find "), Span("value", item.label, board_of(item)), Span("words", ".")
+    return (Span("words", f"{item.title}: derive it."),)
 
 
 def worked(

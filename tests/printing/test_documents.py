@@ -59,6 +59,12 @@ def test_prose_calls_results_in():
     assert r"so $\frac{v}{2} < 0.25$ costs \$5." in latex
 
 
+def test_numbered_lists():
+    notes = ss.Document().prose("Show that:\n1. one\n2. two")
+    assert notes.render("markdown") == "Show that:\n\n1. one\n2. two\n"
+    assert "\\begin{enumerate}\n\\item one\n\\item two" in notes.render("fragment")
+
+
 def test_prose_refuses_what_would_make_it_untrue():
     with pytest.raises(ss.SymstatError, match="undecided"):
         ss.Document().prose("It is {d}.", d=derivation(status="undecided", value=None))

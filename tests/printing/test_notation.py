@@ -42,6 +42,8 @@ SPREAD = SampleMean((x - SampleMean(x)) ** 2)
         (gamma((n - 1) / 2), "Γ((n − 1)/2)"),
         (n * mu / SPREAD, "n²μ/Σ(xᵢ − x̄)²"),
         (SampleMean(x * z) / sqrt(SampleMean(x**2)) / sqrt(SampleMean(x**4)), "(Σ xᵢzᵢ)/√((Σ xᵢ²) Σ xᵢ⁴)"),
+        (2 * k * (theta - x) / theta**2, "2k(θ − x)/θ²"),
+        (SampleMean(x) / (SPREAD - SampleMean(x)), "x̄/((1/n) Σ(xᵢ − x̄)² − x̄)"),
         (SampleMax(x) - SampleMin(x), "x₍ₙ₎ − x₍₁₎"),
         (SampleSum(Indicator(sp.Eq(x, 0))), "#{i : xᵢ = 0}"),
         (SampleSum(x) * SampleSum(z), "(Σxᵢ) Σzᵢ"),

@@ -3,6 +3,7 @@
 import pytest
 
 import symstat as ss
+from printing.tex import needs_tex
 from symstat.render.notes import build_notes
 
 
@@ -56,3 +57,16 @@ def test_the_source_is_never_overwritten(tmp_path):
     with pytest.raises(ss.SymstatError, match="overwrite"):
         build_notes(source, source, {})
     assert source.read_text() == "<< 1 >>"
+
+
+def test_a_call_in_a_latex_comment_is_not_made(build):
+    assert build("% << gone() >>\n<< 2 >>").splitlines()[1] == "2"
+
+
+@needs_tex
+def test_a_pdf_whose_text_falls_off_a_slide_is_refused(tmp_path):
+    source = tmp_path / "slides.tex"
+    frame = r"\begin{frame}<< load('gamma').mle() >>\end{frame}"
+    source.write_text(rf"\documentclass{{beamer}}\begin{{document}}{frame}\end{{document}}")
+    with pytest.raises(ss.SymstatError, match="allowframebreaks"):
+        build_notes(source, tmp_path / "slides.pdf", {"load": ss.load})

@@ -1,6 +1,7 @@
 """The order and the signs in which people write sums and products. LaTeX and text both follow it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -135,30 +136,29 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
     return [*terms[lead:end], *terms[:lead], *terms[end:]]
 
 
-def _orientation(total: sp.Expr, board: Board) -> int:
-    """1 if the sum is the way round that people write it, −1 if its negative is, and 0 if either will do."""
+def _is_bounded_difference(first: sp.Expr, taken: list[sp.Expr], board: Board) -> bool:
+    """1 − p or n − 1, which is positive."""
+    if first == 1:
+        return all(_is_small(t, board) for t in taken)
+    return _is_whole(first) and not first.is_Number and not has_data(first) and all(t.is_Number for t in taken)
+
+
+def _is_deviation(first: sp.Expr, taken: list[sp.Expr], board: Board) -> bool:
+    """x − μ, xᵢ − x̄ or x₀ − x̄."""
+    if isinstance(taken[0], SampleMean):
+        is_new_value = first.is_Symbol and first.name[:-1].rstrip("_") == str(taken[0].term)
+        return is_new_value or isinstance(first, Observed | Observation)
+    return _is_variable(first) and not any(_is_whole(t) or t.is_Number or has_data(t) or t.has(Notation) for t in taken)
+
+
+def _orientation(total: sp.Expr, is_usual: Callable[[sp.Expr, list[sp.Expr], Board], bool], board: Board) -> int:
+    """1 if the sum is a difference of the usual kind, −1 if its negative is, and 0 if neither is."""
     minus = [-t for t in total.args if is_negated(t)]
     plus = [t for t in total.args if not is_negated(t)]
     if not minus or not plus:
         return 1 if plus else -1
-    for sign, first, second in ((1, plus, minus), (-1, minus, plus)):
-        if len(first) > 1:
-            continue
-        if first[0] == 1 and all(_is_small(t, board) for t in second):
-            return sign
-        if _is_whole(first[0]) and not first[0].is_Number and all(t.is_Number for t in second) and not has_data(total):
-            return sign
-        if (
-            isinstance(second[0], SampleMean)
-            and first[0].is_Symbol
-            and first[0].name[:-1].rstrip("_") == str(second[0].term)
-        ):
-            return sign
-        if _is_variable(first[0]) and not any(t.is_Number or _is_whole(t) or _is_variable(t) for t in second):
-            return sign
-        if isinstance(first[0], Observed | Observation) and isinstance(second[0], SampleMean):
-            return sign
-    return 0
+    ways = ((1, plus, minus), (-1, minus, plus))
+    return next((sign for sign, first, taken in ways if len(first) == 1 and is_usual(first[0], taken, board)), 0)
 
 
 def _negative(total: sp.Expr) -> sp.Expr:
@@ -226,7 +226,9 @@ def _turn_sums(factors: list[sp.Expr], negative: bool, board: Board, in_sum: boo
     for i, factor in enumerate(factors):
         base, exponent = base_and_exponent(factor)
         if base.is_Add and exponent.is_Integer and base.is_commutative:
-            orientation = _orientation(base, board)
+            orientation = _orientation(base, _is_bounded_difference, board)
+            if not orientation and (negative or exponent.is_even):  # θ − x is not turned at the price of a minus
+                orientation = _orientation(base, _is_deviation, board)
             if orientation < 0:
                 factors[i] = power(_negative(base), exponent)
                 negative ^= bool(exponent.is_odd)
