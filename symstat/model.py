@@ -1,6 +1,7 @@
 """The public verbs of a model. Each reads the user's text, and hands it to one theorem."""
 
 from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -9,6 +10,7 @@ import sympy as sp
 
 from symstat.catalog.lookup import model_arguments
 from symstat.core.declaration import Declaration
+from symstat.core.errors import SymstatError
 from symstat.estimators.completeness import complete
 from symstat.estimators.estimator import Estimator
 from symstat.estimators.umvue import umvue
@@ -289,4 +291,6 @@ def _declared(prior: "Formula | Model") -> Any:
 
 def load(name: str | Path, known: Texts = (), **overrides: Any) -> Model:
     """A model from the catalogue or a TOML file. `known` names the parameters to treat as known."""
+    for key in overrides.keys() - signature(Model).parameters.keys():
+        raise SymstatError(f"load takes no {key}. To give a parameter a value, write known='{key.rstrip('_')} = ...'")
     return Model(**model_arguments(name, known) | overrides)

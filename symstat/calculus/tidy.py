@@ -73,8 +73,10 @@ def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     writer = _Writer(form, domain, expr)
     product = product.factored()
     # Ties go to the factored form, and so does a near tie with a sum.
-    forms = [(writer.factored(product), 0.0), *((form, 0.5) for form in writer.distributed(product))]
-    forms = [(_polished(form, domain), penalty) for form, penalty in forms]
+    # With nothing but a number outside the bracket, the bracket gains nothing.
+    penalty = 0.5 if len(product.factors) > 1 else -0.05
+    forms = [(writer.factored(product), 0.0), *((form, penalty) for form in writer.distributed(product))]
+    forms = [(_polished(form, domain), extra) for form, extra in forms]
     return min([*forms, (expr, 2.5 if expr.is_Add else 0.5)], key=lambda pair: size(pair[0]) + pair[1])[0]
 
 

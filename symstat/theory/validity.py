@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.calculus.checking import confirmed
 from symstat.calculus.signs import interior, is_nonnegative
+from symstat.calculus.terms import symbols_of
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.calculus.total import Total
 from symstat.core import budget
@@ -97,12 +98,17 @@ def _refuse_other_mass(model: Declaration) -> None:
         if mass is not None and not agrees(mass, 1.0):
             formula = exact.closed and agrees(evaluate(exact.value, point), mass)
             found = text(exact.value) if formula else f"{mass:.7g} at {_place(point, model)}"
-            raise ModelError(
-                f"the density's total mass is {found}, not 1. Correct it, or let normalize find the constant"
-            )
+            raise ModelError(f"the density's total mass is {found}, not 1. {_remedy(model)}")
     if all(mass is None for mass in masses):
         found = f"is {text(exact.value)}, not 1" if exact.closed else "could not be found, in symbols or in numbers"
         raise ModelError(f"the density's total mass {found}")
+
+
+def _remedy(model: Declaration) -> str:
+    counts = (f for piece in model.pieces for f in piece.density.atoms(sp.factorial, sp.binomial))
+    if not model.discrete and any(model.x in symbols_of(f) for f in counts):
+        return f"If {model.x} is a count, write its support as {model.x} = 0, 1, ..."
+    return "Correct it, or let normalize find the constant"
 
 
 def _refuse_infinite(mass: Total) -> None:
@@ -126,4 +132,8 @@ def _normalized(model: Declaration) -> Declaration:
     else:
         bound = {x: model.fresh(*"uvw"[i:], **x.assumptions0) for i, x in enumerate(model.variables)}
         constant = 1 / mass.value.xreplace(bound)
-    return replace(model, pieces=tuple(replace(piece, density=constant * piece.density) for piece in model.pieces))
+    pieces = tuple(replace(piece, density=constant * piece.density) for piece in model.pieces)
+    # In "c x², find c", the constant was declared as a parameter, and has now cancelled.
+    used = {s for piece in pieces for s in symbols_of(piece.density).union(*(r.depends_on for r in piece.region))}
+    used = used.union(*(r.depends_on for r in model.domain))
+    return replace(model, pieces=pieces, param_ranges=tuple(r for r in model.param_ranges if r.symbol in used))

@@ -93,6 +93,7 @@ def test_a_taken_name_gives_way_or_is_explained():
     [
         (("2 theta exp(-x)", "x > 0", "theta > 0"), "mass is 2θ"),
         (("(1 + omega x)/2", "-1 < x < 1", "-2 < omega < 2"), "negative"),
+        (("exp(-m) m^x/x!", "x >= 0", "m > 0"), "is a count"),
         (("1/x", "x > 1"), "infinite"),
         (("|theta| exp(-theta x)", "x > 0", "theta"), "finite only if θ > 0"),
         (("sqrt(x)", "-1 < x < 1"), "not a real number"),
@@ -106,6 +107,7 @@ def test_what_is_no_density_is_refused(declaration, message):
 def test_normalize_finds_the_constant():
     model = ss.Model("x^(a-1) exp(-x^2)", "x > 0", "a > 0", normalize=True)
     assert model.mean().numeric(a=3) == pytest.approx(stats.maxwell(scale=0.5**0.5).mean())
+    assert ss.Model("c x^2", "0 < x < 2", "c > 0", normalize=True).mean().numeric() == 1.5
     no_formula = ss.Model("exp(-x^3 - a x)", "x > 0", "a > 0", normalize=True)
     weight = stats.expon(scale=1 / 2).expect
     assert no_formula.mean().numeric(a=2) == pytest.approx(
