@@ -11,6 +11,7 @@ import sympy as sp
 
 from symstat.calculus.conditions import decide
 from symstat.calculus.logs import log_of
+from symstat.calculus.rational import factors_of
 from symstat.calculus.signs import is_positive, sign
 from symstat.core.domain import Domain
 
@@ -171,29 +172,27 @@ class _Kernels:
 
 def _by_kernels(e: sp.Expr, s: sp.Symbol, domain: Domain) -> Roots:
     kernels = _Kernels(s)
-    numerator, denominator = kernels.rationalise(e).as_numer_denom()
+    powers = factors_of(kernels.rationalise(e))
     meaning = {s: s} | {name: kernel for kernel, name in kernels.names.items()}
-    polynomial = sp.Poly(numerator, *meaning)
-    if polynomial.is_zero or polynomial.total_degree() > _LARGEST_DEGREE:
+    above, below = ([b for b, k in powers[1] if k.is_positive is side and b.has(*meaning)] for side in (True, False))
+    if powers[0] == 0 or any(sp.Poly(part, *meaning).total_degree() > _LARGEST_DEGREE for part in above):
         return None
-    if polynomial.total_degree() <= 1:
-        factors = [numerator]
-    else:
+    factors = [factor for part in above for factor in _factors(part, meaning)]
+    if factors != above:
         # A factor that the denominator shares is no root.
-        poles = {
-            factor for part in sp.Mul.make_args(denominator) for factor in _factors(part.as_base_exp()[0], meaning)
-        }
-        factors = [factor for factor in _factors(polynomial.as_expr(), meaning) if not {factor, -factor} & poles]
+        poles = {factor for part in below for factor in _factors(part, meaning)}
+        factors = [factor for factor in factors if not {factor, -factor} & poles]
     return _union(_factor_roots(factor, meaning, s, domain) for factor in factors)
 
 
 def _factors(e: sp.Expr, unknowns: Iterable[sp.Symbol]) -> list[sp.Expr]:
     """The distinct irreducible factors that hold an unknown."""
-    unknowns = set(unknowns)
-    if not e.free_symbols & unknowns:
+    held = [unknown for unknown in unknowns if unknown in e.free_symbols]
+    if not held:
         return []
-    parts = sp.Mul.make_args(sp.factor(e))
-    return [part.as_base_exp()[0] for part in parts if part.free_symbols & unknowns]
+    if sp.Poly(e, *held).total_degree() == 1:
+        return [e]
+    return [part.as_base_exp()[0] for part in sp.Mul.make_args(sp.factor(e)) if part.has(*held)]
 
 
 def _factor_roots(factor: sp.Expr, meaning: dict[sp.Symbol, sp.Expr], s: sp.Symbol, domain: Domain) -> Roots:
@@ -240,7 +239,8 @@ def _quadratic_roots(a: sp.Expr, b: sp.Expr, c: sp.Expr, *, domain: Domain) -> l
         a, b, c = -a, -b, -c
     # Both signs are taken, so a square factor leaves the radical without an absolute value.
     outside, inside = sp.S.One, sp.S.One
-    for factor in sp.Mul.make_args(sp.factor(b**2 - 4 * a * c)):
+    number, powers = factors_of(b**2 - 4 * a * c, completely=True)
+    for factor in sp.Mul.make_args(sp.Mul(number, *(base**exponent for base, exponent in powers), evaluate=False)):
         base, exponent = factor.as_base_exp()
         if factor.is_Rational:
             square, rest = sp.sqrt(abs(factor)).as_coeff_Mul()

@@ -11,8 +11,9 @@ from symstat.calculus.matrices import determinant
 from symstat.calculus.signs import interior
 from symstat.calculus.terms import symbols_of
 from symstat.calculus.tidy import tidy
+from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece
-from symstat.core.domain import Range
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal
 from symstat.core.statistics import Indicator
@@ -59,7 +60,7 @@ def _jeffreys(model: Declaration) -> Derivation:
     kernel = sp.Mul(*(b ** (e / 2) for b, e in factors if (b**e).free_symbols & set(model.params)))
     region = tuple(domain[p] for p in model.params)
     settled = found.status == "closed" and not symbols_of(kernel) & set(model.covariates)
-    mass = mass_of([Piece(region, kernel)], domain) if settled else None
+    mass = _mass(kernel, region, domain) if settled else None
     proper = None if mass is None or mass.conditions or mass.status == "undecided" else mass.status != "nonexistent"
     value = tidy(kernel / mass.value, domain) if mass and proper and mass.closed else kernel
     label = prior_label(model)
@@ -90,6 +91,18 @@ def _jeffreys(model: Declaration) -> Derivation:
     return Prior(
         JEFFREYS, found.status, value, argument, inputs, found.conditions, label=label, proper=proper, region=region
     )
+
+
+def _mass(kernel: sp.Expr, region: tuple[Range, ...], domain: Domain) -> Total:
+    """A factor in one free parameter alone, such as 1/σ, settles it at once if its own mass is infinite."""
+    params = {r.symbol for r in region}
+    for r in region if len(region) > 1 and not any(r.depends_on & params for r in region) else ():
+        own = kernel.as_independent(r.symbol, as_Add=False)[1]
+        if symbols_of(own) & params <= {r.symbol}:
+            if (alone := mass_of([Piece((r,), own)], domain)).status == "nonexistent":
+                first = say("The parameter {p} enters only through the factor {f}.", p=r.symbol, f=own)
+                return replace(alone, argument=(first, *steps_of(alone.argument)))
+    return mass_of([Piece(region, kernel)], domain)
 
 
 @theorem(CONJUGATE)

@@ -90,6 +90,9 @@ def test_data_with_no_maximum_give_no_estimate():
     assert np.isnan(ss.Model(NORMAL, LINE, ["mu >= 0", "sigma^2 > 0"]).mle().numeric([2.0] * 3)).all()
     assert np.isnan(ss.Model("exp(-|x|/b)/(2 b)", LINE, "b > 0").mle().numeric([0, 0]))
     assert np.isnan(ss.Model("1/t", "t < x < 2 t", "t > 0").mle().numeric([1, 3]))
+    capped = ss.Model("a k^a/x^(a+1)", "x > k", ["a >= 1", "0 < k <= 2"]).mle()
+    assert np.isnan(capped.numeric([1.5] * 3)).all()
+    assert capped.numeric([3] * 3) == pytest.approx([1 / np.log(1.5), 2])
 
 
 def test_the_variance_keeps_its_digits_far_from_zero():

@@ -65,13 +65,13 @@ class Objective:
         if sums.kernels:
             means = self._means(tuple(sums.kernels), owner, rows_of(self.data.known, owner) | params)
             values |= dict(zip(sums.kernels.values(), means, strict=True))
-        terms = np.empty((len(sums.terms), len(theta)), dtype=self.data.dtype)
+        terms: np.ndarray = np.empty((len(sums.terms), len(theta)), dtype=self.data.dtype)
         for i, term in enumerate(self.data.evaluate(sums.terms, values)):
             terms[i] = term
         return terms.T
 
     def _means(self, parts: tuple[sp.Expr, ...], owner: np.ndarray, values: Values) -> np.ndarray:
-        totals = np.zeros((len(parts), len(owner)), dtype=self.data.dtype)
+        totals: np.ndarray = np.zeros((len(parts), len(owner)), dtype=self.data.dtype)
         weights = self.data.weights
         for rows, span in _blocks(len(owner), self.data.width) if parts else ():
             columns = {s: _cut(c, owner[rows], span) for s, c in self.columns.items()}

@@ -142,7 +142,7 @@ class Search:
 
     def _over_integers(self, space: Space, owner: np.ndarray, theta: np.ndarray, j: int) -> Peaks:
         declared = self.model.domain[self.model.params[j]]
-        step = float(declared.step)
+        step = float(declared.step or 1)
         low, high = space.ends_of(j, owner, theta)
         anchor = next((float(end) for end in (declared.low, declared.high) if end.is_number and end.is_finite), 0.0)
         first, last = np.ceil((low - anchor) / step - 1e-9), np.floor((high - anchor) / step + 1e-9)

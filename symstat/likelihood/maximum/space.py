@@ -143,7 +143,7 @@ class Space:
         jacobian = self.jacobian(owner, theta, free) if self.coupled else None
         if not free.all():
             # Derivatives in a parameter that does not move need not exist.
-            moves = free if jacobian is None else jacobian.any(axis=2)
+            moves = free if jacobian is None else np.asarray(jacobian.any(axis=2))
             gradient, noise = np.where(moves, gradient, 0), np.where(moves, noise, 0)
             hessian = np.where(moves[:, :, None] & moves[:, None, :], hessian, 0)
         if jacobian is None:

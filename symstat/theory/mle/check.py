@@ -114,6 +114,7 @@ def _validity(model: Declaration, pairs: tuple[tuple[sp.Symbol, sp.Expr], ...]) 
             (possible if strict else within).extend(unproved)
             faces += [limit] * (bool(unproved) and not strict)
     if not spread:
+        possible += _to_be_finite(model, estimates, atoms) if not (possible or within) else []
         possible += _against_one_value(model, estimates, [*possible, *within])
     return Validity(*(tuple(dict.fromkeys(found)) for found in (possible, within, faces)))
 
@@ -125,6 +126,16 @@ def _to_be_real(model: Declaration, estimates: Estimates, atoms: Atoms) -> Itera
     for e in dict.fromkeys(e for e in nodes if isinstance(e, sp.log) or (e.is_Pow and not e.exp.is_integer)):
         if any(np.any(bed(e.args[0]) < -1e-6) for bed in (trials(model), far_trials(model))):
             yield from _unless_proved(e.args[0], atoms, strict=not e.is_Pow)
+
+
+def _to_be_finite(model: Declaration, estimates: Estimates, atoms: Atoms) -> list[sp.Basic]:
+    """Denominators that vanish on some samples of equal values."""
+    if model.discrete or model.covariates:
+        return []
+    powers = (e for estimate in estimates.values() for e in sp.postorder_traversal(estimate) if e.is_Pow)
+    below = dict.fromkeys(e.base for e in powers if e.exp.is_negative and not observed_in(e))
+    vanishing = (e for e in below if np.mean(abs(tied_trials(model)(e)) < 1e-12) > 0.1)
+    return [c for e in vanishing if np.all(trials(model)(e) > -1e-12) for c in _unless_proved(e, atoms, strict=True)]
 
 
 def collapses(model: Declaration, estimates: Estimates) -> sp.Basic | None:

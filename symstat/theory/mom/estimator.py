@@ -122,7 +122,8 @@ def _is_a_rival(model: Declaration, chosen: Sequence[Moment], estimates: Estimat
     (point, sample), other = points_for(model, chosen), _from_exact_moments(model, chosen, estimates)
     rival = inside(model.param_ranges, other, 1e-6) & ~_is_same(model, other, point, 1e-3)
     for moment in chosen if rival.any() else ():
-        rival = rival & np.isclose(*(evaluate(moment.value, at, sample) for at in (point, other)), rtol=1e-9, atol=0)
+        here, there = (evaluate(moment.value, at, sample) for at in (point, other))
+        rival = rival & np.isclose(here, there, rtol=1e-9, atol=0)
         for condition in moment.total.conditions if not model.covariates else ():
             rival = rival & evaluate(condition, other)
     return bool(rival.any())
