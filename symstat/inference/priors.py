@@ -98,10 +98,12 @@ def _mass(kernel: sp.Expr, region: tuple[Range, ...], domain: Domain) -> Total:
     params = {r.symbol for r in region}
     for r in region if len(region) > 1 and not any(r.depends_on & params for r in region) else ():
         own = kernel.as_independent(r.symbol, as_Add=False)[1]
-        if symbols_of(own) & params <= {r.symbol}:
-            if (alone := mass_of([Piece((r,), own)], domain)).status == "nonexistent":
-                first = say("The parameter {p} enters only through the factor {f}.", p=r.symbol, f=own)
-                return replace(alone, argument=(first, *steps_of(alone.argument)))
+        if symbols_of(own) & params - {r.symbol}:
+            continue
+        if (alone := mass_of([Piece((r,), own)], domain)).status == "nonexistent":
+            how = "It is flat in {p}." if own == 1 else "The parameter {p} enters only through the factor {f}."
+            first = say(how, p=r.symbol, f=own)
+            return replace(alone, argument=(first, *steps_of(alone.argument)))
     return mass_of([Piece(region, kernel)], domain)
 
 
