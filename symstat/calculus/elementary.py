@@ -120,6 +120,19 @@ def _skew_gaussian(term: Term, span: Span) -> Worked | None:
     return Worked(value.xreplace({tilt: rate[0]}), (positive(c),), (record,))
 
 
+def _gaussian_in_roots(term: Term, span: Span) -> Worked | None:
+    """x^k exp(−ax − b/x) for k = −1/2 or −3/2, whose exponent is a square in √(ax) ± √(b/x)."""
+    x = span.x
+    found, rate = exponents(term, x), rates(term, x, 1 / x)
+    if not found or found[0] not in (-HALF, -3 * HALF) or not rate or any(span.direction(r) != -1 for r in rate):
+        return None
+    a, b = sp.sqrt(-rate[0]), sp.sqrt(-rate[1])
+    minus, plus = (sp.exp(2 * side * a * b) * sp.erfc(a * sp.sqrt(x) + side * b / sp.sqrt(x)) for side in (-1, 1))
+    value = across(-sp.sqrt(sp.pi) / 2 * ((minus + plus) / a if found[0] == -HALF else (minus - plus) / b), span)
+    record = Remark("The exponent is a perfect square in two ways, and each gives an error function.")
+    return None if value is None else Worked(value, (), (record,))
+
+
 def _quadratic(term: Term, span: Span) -> Worked | None:
     """x^k (a + bx²)^q, for a whole or half q."""
     x = span.x

@@ -61,6 +61,8 @@ def at_the_point(found):
         (x**a * (1 - x) ** b * exp(c * x), 0, 1),
         (x**a * (1 - x) ** b * (1 + x) ** p, 0, 1),
         (x * log(1 + a * x), 0, b),
+        (exp(-a * x - b / x) / sqrt(x), p, oo),
+        (exp(-a * x - b / x) / sqrt(x) ** 3, 0, b),
         (x**2 / (p + (1 - 2 * p) * x), 0, 1),
         ((-log(x)) ** a * x**b, 0, 1),
         (x * exp(-a * x) * (1 - (1 + a * x) * exp(-a * x)) ** b, 0, oo),
