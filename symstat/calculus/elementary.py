@@ -235,6 +235,7 @@ ELEMENTARY: tuple[Kernel, ...] = (
     _exponential,
     _gaussian,
     _skew_gaussian,
+    _gaussian_in_roots,
     _quadratic,
     _trigonometric,
     _circular,

@@ -29,12 +29,14 @@ def ends_of(span: Span) -> list[End]:
 
 def convergence(expr: sp.Expr, end: End) -> sp.Basic | None:
     """A condition for absolute convergence at this end: `false` if it is proved to diverge, None if unknown."""
-    found = _at_once(expr, end)
-    if found is None:
-        # In lowest terms, the cancellation between large terms has already happened.
-        expr = cancelled(expr, end.span.domain)
-        found = _at_once(expr, end)
-    return _term_by_term(expr, end) if found is None else found
+    if (found := _at_once(expr, end)) is not None:
+        return found
+    # Term by term gives conditions that suffice, and perhaps no more. In lowest terms, what cancels has cancelled.
+    if (enough := _term_by_term(expr, end)) is sp.true:
+        return enough
+    reduced = cancelled(expr, end.span.domain)
+    others = (way(reduced, end) for way in (_at_once, _term_by_term))
+    return next((condition for condition in others if condition is not None), enough)
 
 
 def _at_once(expr: sp.Expr, end: End) -> sp.Basic | None:

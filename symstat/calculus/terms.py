@@ -30,6 +30,11 @@ def is_natural(expr: sp.Expr) -> bool:
 
 def put(expr: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     """The expression at x = value. `xreplace` is far faster than `subs`, but would reach a bound x."""
+    if expr.has(sp.Min, sp.Max):
+        # SymPy raises if it must compare a pole.
+        extremes = (put(arg, x, value) for extreme in expr.atoms(sp.Min, sp.Max) for arg in extreme.args)
+        if any(arg.has(sp.zoo, sp.nan) for arg in extremes):
+            return sp.nan
     return expr.subs(x, value) if expr.has(SampleStatistic, sp.Integral, sp.Sum) else expr.xreplace({x: value})
 
 

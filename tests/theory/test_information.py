@@ -109,3 +109,8 @@ def test_a_reparametrisation_leaves_the_bound_unchanged(standard, change):
     plain = ss.Model(density.replace("Z", "x"), support.format(low=0, high=1), "a > 0")
     bound = plain.reparametrize({"a": change[0]}, params="b > 0").crlb(change[0])
     assert bound.numeric(n=7, b=1.5) == pytest.approx(plain.crlb("a").numeric(n=7, a=change[1]))
+
+
+def test_no_condition_is_claimed_that_the_tails_do_not_need():
+    model = ss.Model("a k x^(k-1) exp(-x^k) (1 - exp(-x^k))^(a-1)", "x > 0", ["a > 0", "k > 0"])
+    assert model.fisher().conditions == ()
