@@ -1,4 +1,7 @@
-"""The laws that sums of iid terms keep: each with its density, its transform, and the law of a sum of copies."""
+"""The laws that sums of iid terms keep: each with its density, its transform, and the law of a sum of copies.
+
+Their names, tail areas and quantiles are those of `theory.named_laws`.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -8,17 +11,17 @@ import sympy as sp
 
 from symstat.calculus.tidy import tidy
 from symstat.core.domain import Range
-from symstat.core.notation import Notation, applied
+from symstat.theory import named_laws as named
 
 
 @dataclass(frozen=True)
 class Additive(ABC):
-    name: ClassVar[str]
+    kind: ClassVar[type[named.NamedLaw]]
     assumptions: ClassVar[dict[str, bool]] = {"positive": True}
 
     @property
-    def notation(self) -> Notation:
-        return applied(rf"\operatorname{{{self.name}}}", self.name, *map(tidy, vars(self).values()))
+    def notation(self) -> sp.Expr:
+        return self.kind(tuple(map(tidy, vars(self).values()))).notation
 
     def added(self, count: sp.Expr) -> Self:
         """The law of the sum of this many independent copies. Unless a law says otherwise, its first parameter adds."""
@@ -28,8 +31,8 @@ class Additive(ABC):
     def range(self, t: sp.Symbol) -> Range:
         return Range(t, sp.S.Zero)
 
-    @abstractmethod
-    def density(self, t: sp.Expr) -> sp.Expr: ...
+    def density(self, t: sp.Expr) -> sp.Expr:
+        return self.kind(tuple(vars(self).values())).density(t)
 
     @abstractmethod
     def mgf(self, s: sp.Symbol) -> sp.Expr: ...
@@ -39,7 +42,7 @@ class Additive(ABC):
 class Normal(Additive):
     mean: sp.Expr
     variance: sp.Expr
-    name = "N"
+    kind = named.Normal
     assumptions: ClassVar = {"real": True}
 
     def added(self, count: sp.Expr) -> "Normal":
@@ -50,9 +53,6 @@ class Normal(Additive):
 
     def range(self, t: sp.Symbol) -> Range:
         return Range(t)
-
-    def density(self, t: sp.Expr) -> sp.Expr:
-        return sp.exp(-((t - self.mean) ** 2) / (2 * self.variance)) / sp.sqrt(2 * sp.pi * self.variance)
 
     def mgf(self, s: sp.Symbol) -> sp.Expr:
         return sp.exp(self.mean * s + self.variance * s**2 / 2)
@@ -66,11 +66,15 @@ class Normal(Additive):
         return 1 / (2 * self.variance)
 
 
+class _NamedInverseGaussian(named.NamedLaw):
+    templates = r"\operatorname{InverseGaussian}\left(#0,\,#1\right)", "InverseGaussian(#0, #1)"
+
+
 @dataclass(frozen=True)
 class InverseGaussian(Additive):
     mean: sp.Expr
     shape: sp.Expr
-    name = "InverseGaussian"
+    kind = _NamedInverseGaussian
 
     def added(self, count: sp.Expr) -> "InverseGaussian":
         return InverseGaussian(count * self.mean, count**2 * self.shape)
@@ -97,10 +101,7 @@ class InverseGaussian(Additive):
 class Gamma(Additive):
     shape: sp.Expr
     rate: sp.Expr
-    name = "Gamma"
-
-    def density(self, t: sp.Expr) -> sp.Expr:
-        return self.rate**self.shape * t ** (self.shape - 1) * sp.exp(-self.rate * t) / sp.gamma(self.shape)
+    kind = named.Gamma
 
     def mgf(self, s: sp.Symbol) -> sp.Expr:
         return (1 - s / self.rate) ** -self.shape
@@ -119,7 +120,7 @@ class Counting(Additive):
 @dataclass(frozen=True)
 class Poisson(Counting):
     mean: sp.Expr
-    name = "Poisson"
+    kind = named.Poisson
 
     def density(self, t: sp.Expr) -> sp.Expr:
         return sp.exp(-self.mean) * self.mean**t / sp.factorial(t)
@@ -132,7 +133,7 @@ class Poisson(Counting):
 class Binomial(Counting):
     trials: sp.Expr
     p: sp.Expr
-    name = "Binomial"
+    kind = named.Binomial
 
     def range(self, t: sp.Symbol) -> Range:
         return Range.lattice(t, 0, self.trials)
@@ -150,7 +151,7 @@ class NegativeBinomial(Counting):
 
     successes: sp.Expr
     p: sp.Expr
-    name = "NegativeBinomial"
+    kind = named.NegativeBinomial
 
     def density(self, t: sp.Expr) -> sp.Expr:
         return sp.binomial(t + self.successes - 1, t) * self.p**self.successes * (1 - self.p) ** t

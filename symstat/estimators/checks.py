@@ -41,8 +41,10 @@ def _simulate(model: Declaration, items: tuple[tuple[sp.Symbol, float], ...], si
     shape = (max(_DRAWS // (size * len(model.variables) ** 2), 20), size)
     if not model.pieces:
         return _any_law(model, point, shape, rng)
+    design = {z: np.array([row[z] for row in islice(model.domain.points(2), size)]) for z in model.covariates}
+    point = {s: value for s, value in point.items() if s not in design}
     try:
-        return Simulation(point, draw(model, point, shape, rng))
+        return Simulation(point, draw(model, point | design, shape, rng))
     except SymstatError:  # the sampler declines a law that floating point cannot resolve
         return None
 
@@ -64,10 +66,12 @@ def _points(model: Declaration) -> Iterator[Point]:
         yield point | {s: point[s] + reach for s in model.params if s in free}
 
 
-def simulations(model: Declaration, conditions: Iterable[sp.Basic], large: bool = False) -> Iterator[Simulation]:
+def simulations(
+    model: Declaration, conditions: Iterable[sp.Basic], wanted: Iterable[int] = _SMALL_SIZES
+) -> Iterator[Simulation]:
     """Simulations at a few points that meet the conditions, with sample sizes of both parities."""
     conditions, n = tuple(conditions), model.size
-    sizes = list(_LARGE_SIZES) if large else list(_SMALL_SIZES) if n.is_Symbol else [int(n)]
+    sizes = list(wanted) if n.is_Symbol else [int(n)]
     for point in _points(model):
         at = [point | ({n: float(size)} if n.is_Symbol else {}) for size in sizes]
         index = next((i for i, p in enumerate(at) if all(evaluate(c, p) for c in conditions)), None)
@@ -121,7 +125,7 @@ def averages_to(model: Declaration, statistic: sp.Expr, value: sp.Expr, conditio
     """Whether simulation at a small n agrees that the statistic has this mean."""
 
     def verdict(simulation: Simulation) -> bool | None:
-        claimed = float(simulation(value))
+        claimed = float(np.ravel(simulation(value))[0])  # every replicate has the same covariates
         return is_centred(simulation(statistic) - claimed, abs(claimed), model.discrete or statistic.has(Indicator))
 
     return holds_up(map(verdict, simulations(model, conditions)))
@@ -133,10 +137,10 @@ def settles_at(model: Declaration, statistic: sp.Expr, value: sp.Expr, condition
     def is_near(simulation: Simulation) -> bool:
         values, claimed = simulation(statistic), float(simulation(value))
         if not np.isfinite(values).all() or not np.isfinite(claimed):
-            return True
+            return bool(np.isfinite(values).any() or not np.isfinite(claimed))
         return bool(abs(np.median(values) - claimed) <= 3 * np.ptp(values) + 0.02 * abs(claimed) + 0.01)
 
-    return _somewhere(map(is_near, simulations(model, conditions, large=True)))
+    return _somewhere(map(is_near, simulations(model, conditions, _LARGE_SIZES)))
 
 
 def follows(model: Declaration, statistic: sp.Expr, linear: sp.Expr, conditions: Iterable[sp.Basic]) -> bool:
@@ -147,7 +151,7 @@ def follows(model: Declaration, statistic: sp.Expr, linear: sp.Expr, conditions:
         left, whole = (np.median(np.abs(e - np.median(e))) for e in (values - approximation, approximation))
         return not left > 0.3 * whole
 
-    return _somewhere(map(is_close, simulations(model, conditions, large=True)))
+    return _somewhere(map(is_close, simulations(model, conditions, _LARGE_SIZES)))
 
 
 def _somewhere(verdicts: Iterable[bool]) -> bool:

@@ -21,11 +21,14 @@ _TITLE = "Completeness"
 
 
 def sufficient_statistics(model: Declaration) -> tuple[sp.Expr, ...]:
-    """The coarsest sufficient statistic that is known."""
+    """The coarsest sufficient statistic that a mean can be taken given."""
     if cut := truncation(model):
         return (*map(SampleSum, decompose(model).statistics), *cut.statistics)
     found = minimal_statistic(model)
-    return found.statistics if found else (OrderStatistics(model.x),)
+    if found is None:
+        return (OrderStatistics(model.x),)
+    # Given an extreme that is clipped to the parameter space, the law of the sample is known only through completeness.
+    return tuple(dict.fromkeys(part for statistic in found.statistics for part in statistics_in(statistic)))
 
 
 def is_function_of_sufficient(model: Declaration, statistic: sp.Expr) -> bool:
@@ -60,13 +63,14 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
     if cut is None and not (parts.is_exponential_family and parts.full_rank and parts.terms):
         return None
     t = listed(sufficient_statistics(model))
-    natural = "parameter {w} fills an interval" if len(parts.terms) == 1 else "parameters {w} fill an open set"
+    weights = tuple(term.weight for term in parts.random_terms)
+    natural = "parameter {w} fills an interval" if len(weights) == 1 else "parameters {w} fill an open set"
     if cut is None:
         reason = (
             f"The model is an exponential family whose natural {natural}. A function of {{t}} with mean zero has a "
             "Laplace transform that vanishes there, and so is zero. Hence the statistic is complete and sufficient."
         )
-        return (say(reason, w=parts.weights, t=sufficient_statistics(model), random=True),)
+        return (say(reason, w=weights, t=sufficient_statistics(model), random=True),)
     ends = "end" if len(cut.ends) == 1 else "two ends"
     reason = (
         f"The statistic {{t}} is sufficient. If a function of it has mean zero on every support, "
@@ -78,7 +82,7 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
         f"it has mean zero given the {'extreme' if len(cut.ends) == 1 else 'extremes'}. What is left is an exponential "
         f"family whose natural {natural}, so the function is zero, and the statistic is complete."
     )
-    return (say(reason, t=t, w=listed(parts.weights), random=True),)
+    return (say(reason, t=t, w=listed(weights), random=True),)
 
 
 @theorem(_TITLE)

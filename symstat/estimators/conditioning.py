@@ -24,6 +24,7 @@ from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.estimators.sum_reductions import explain_spread, explain_total, spread_of, total_of
 from symstat.estimators.terms import coordinates, exponential, holds, terms_of
 from symstat.estimators.totals import UNDECIDED
+from symstat.estimators.truncation import truncation
 from symstat.likelihood.decomposition import decompose
 
 
@@ -160,7 +161,9 @@ def given_mean_and_spread(model: Declaration, statistic: sp.Expr) -> Total:
 
 def given_the_ends(model: Declaration, statistic: sp.Expr) -> Total:
     """Where the parameters only move the ends of the support."""
-    parts = decompose(model)
+    parts, cut = decompose(model), truncation(model)
+    if cut and not cut.empty:
+        return UNDECIDED
     if parts.terms or parts.rest != 0 or len(model.pieces) > 1 or {end.term for end in parts.ends} != {model.x}:
         return UNDECIDED
     base = exponential(parts_of(model, parts.c), model.variables)

@@ -1,6 +1,7 @@
 """Consistency: in probability, and in mean square."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -8,17 +9,19 @@ import sympy as sp
 
 from symstat.calculus.tidy import is_zero
 from symstat.core.declaration import Declaration
-from symstat.core.notation import chain
-from symstat.core.statistics import Observation, SampleMax, SampleMean, SampleMin
+from symstat.core.notation import chain, equal
+from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMean, SampleMin
 from symstat.core.step import Step, say
 from symstat.estimators.checks import settles_at, simulations
 from symstat.estimators.conditions import merged
-from symstat.estimators.convergence import in_means, limit_of
+from symstat.estimators.convergence import JUMPS, in_means, limit_of
+from symstat.estimators.exceptional import closed_ends, eventually, off_ends, off_singularities
 from symstat.estimators.forms import masked, neat
 from symstat.estimators.limits import in_large_samples, limit_at
 from symstat.estimators.moments import mse
 from symstat.estimators.order_reductions import quantile_function
 from symstat.estimators.population import population_mean
+from symstat.estimators.terms import holds
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
 from symstat.likelihood.averages import statistics_in
 from symstat.numerics.evaluate import evaluate
@@ -35,7 +38,7 @@ def _verdict(
     target: sp.Expr,
     answer: bool,
     reasons: Callable[[], Iterable[Step]],
-    conditions: Iterable[sp.Basic] = (),
+    conditions: tuple[sp.Basic, ...] = (),
     title: str = _TITLE,
 ) -> Derivation:
     def argument() -> Iterator[Step]:
@@ -44,7 +47,11 @@ def _verdict(
         how = ("" if answer else "not ") + "consistent" + (" in mean square" if title == _MSE_TITLE else "")
         yield say("So {w} is {how} for {target}.", w=estimator_name(model), how=how, target=target, result=True)
 
-    kept = merged(model, (c for c in conditions if not sp.S(c).has(model.size))) or ()
+    lasting = eventually(model, conditions)
+    kept = None if lasting is None else merged(model, lasting)
+    if kept is None:
+        why = say("The argument needs {c}, which was not shown to hold in large samples.", c=tuple(conditions))
+        return undecided(title, introduce(model, statistic), why)
     return Derivation(title, "closed", answer, argument, of_population(model), kept)
 
 
@@ -61,10 +68,15 @@ def agrees(model: Declaration, value: sp.Expr, target: sp.Expr, conditions: Iter
 
 @theorem(_TITLE)
 def consistent(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation:
+    if target.has(model.size):
+        error = consistent(model, statistic - target, sp.S.Zero)
+        why = say("The target moves with {n}, so ask whether the error tends to zero.", n=model.size)
+        return replace(error, argument=lambda: (why, *error.steps))
     for method in (_by_continuity, _by_heavy_tails, _by_rate, _by_mean_square):
         if (found := method(model, statistic, target)) is not None:
             return found
-    return undecided(_TITLE, introduce(model, statistic), say("Its limit could not be found."))
+    why = "Its limit could not be found." + " It may depend on how the covariates go on." * bool(model.covariates)
+    return undecided(_TITLE, introduce(model, statistic), say(why))
 
 
 def _by_continuity(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:
@@ -144,22 +156,25 @@ def _by_rate(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivat
     extremes = all(isinstance(part, SampleMin | SampleMax) for part in meaning.values())
     if not meaning or (len(meaning) > 1 and not extremes):
         return None
-    errors = {s: model.fresh(f"Z_{i}" if len(meaning) > 1 else "Z", positive=True) for i, s in enumerate(meaning, 1)}
+    names = (f"Z_{i}" if len(meaning) > 1 else "Z" for i in range(1, len(meaning) + 1))
+    errors = {
+        s: model.fresh(name, real=True, positive=extremes or None) for s, name in zip(meaning, names, strict=True)
+    }
     near = {s: found for s, z in errors.items() if (found := _near(model, meaning[s], z)) is not None}
-    value = in_large_samples(expression.xreplace(near), n, model.domain) if len(near) == len(meaning) else None
+    if len(near) < len(meaning) or _may_straddle(model, expression, near):
+        return None
+    moved = expression.xreplace(near)
+    value = in_large_samples(moved, n, model.domain) if extremes else _on_both_sides(model, moved, *errors.values())
     if value is None:
         return None
     random = value.has(*errors.values())
     answer = False if random else agrees(model, value, target)
-    if answer is None or not (random or settles_at(model, statistic, value, ())):
+    exact = {s: e.xreplace(dict.fromkeys(errors.values(), 0)) for s, e in near.items() if not extremes}
+    conditions = off_ends(closed_ends(model)) if extremes else off_singularities(model, expression, exact)
+    if answer is None or not (random or settles_at(model, statistic, value, conditions)):
         return None
-    law = (
-        "is normal"
-        if not extremes
-        else "is standard exponential"
-        if len(errors) == 1
-        else "are independent and exponential"
-    )
+    exponential = "is standard exponential" if len(errors) == 1 else "are independent and exponential"
+    law = exponential if extremes else "is normal"
     steps = (
         say(
             "In large samples {near}, where {z} {law}.",
@@ -174,7 +189,27 @@ def _by_rate(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivat
             n=n,
         ),
     )
-    return _verdict(model, statistic, target, answer, lambda: steps)
+    return _verdict(model, statistic, target, answer, lambda: steps, conditions * answer)
+
+
+def _may_straddle(model: Declaration, expression: sp.Expr, near: dict[sp.Symbol, sp.Expr]) -> bool:
+    """Whether a continuous parameter may put a statistic on a step, which a limit in general position overlooks."""
+    free = [r.symbol for r in model.param_ranges if not r.discrete]
+    steps = (jump for jump in expression.atoms(*JUMPS) if not isinstance(jump, Indicator))
+    return any(holds(step, near) and holds(step.xreplace(near), free) for step in steps)
+
+
+def _on_both_sides(model: Declaration, e: sp.Expr, z: sp.Symbol) -> sp.Expr | None:
+    """The limit as n grows, for each sign of the error z."""
+    size = sp.Dummy(positive=True)
+    above, below = (in_large_samples(e.xreplace({z: side * size}), model.size, model.domain) for side in (1, -1))
+    if above is None or below is None:
+        return None
+    above, below = above.xreplace({size: z}), below.xreplace({size: -z})
+    if above == below:
+        return above
+    differ = (above - below).has(z) or agrees(model, above, below) is False
+    return sp.Piecewise((above, z > 0), (below, True)) if differ else None
 
 
 def _by_mean_square(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:
@@ -190,10 +225,20 @@ def consistent_in_mse(model: Declaration, statistic: sp.Expr, target: sp.Expr) -
     error = mse(model, statistic, target)
     if error.status == "nonexistent":
         return _verdict(model, statistic, target, False, lambda: error.steps[1:-1], title=_MSE_TITLE)
+    if error.status == "closed" and statistics_in(error.value):
+        why = say("That depends on how the covariates go on, since", equal(error.label, error.value))
+        return undecided(_MSE_TITLE, introduce(model, statistic), why)
     value = in_large_samples(error.value, model.size, model.domain) if error.status == "closed" else None
     answer = None if value is None else agrees(model, value, sp.S.Zero)
     if answer is None:
         why = say("The mean squared error has no closed form whose limit could be found.")
         return undecided(_MSE_TITLE, introduce(model, statistic), why)
     why = say("As {n} grows,", chain(error.label, "=", error.value, "->", value), n=model.size)
-    return _verdict(model, statistic, target, answer, lambda: [why], error.conditions, _MSE_TITLE)
+    failing = (
+        (r, end)
+        for r, end in closed_ends(model)
+        if answer and in_large_samples(error.value.xreplace({r.symbol: end}), model.size, model.domain) != 0
+    )
+    return _verdict(
+        model, statistic, target, answer, lambda: [why], (*error.conditions, *off_ends(failing)), _MSE_TITLE
+    )

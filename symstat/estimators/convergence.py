@@ -1,17 +1,18 @@
 """Where a statistic goes as the sample grows, and its influence function: the first-order term on the way there."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
 from symstat.calculus.signs import interior, is_nonnegative, is_positive
 from symstat.calculus.tidy import tidy
-from symstat.core.declaration import Declaration, remembered
+from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import chain
 from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means
 from symstat.core.step import Step, say
 from symstat.estimators.conditions import narrowed
+from symstat.estimators.exceptional import keeping_mass, off_singularities
 from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.limits import in_large_samples, limit_at
 from symstat.estimators.order_reductions import centre_of_symmetry, on_own_scale, quantile_function
@@ -20,9 +21,10 @@ from symstat.estimators.terms import apart, collected, holds
 from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
+JUMPS = (Indicator, sp.floor, sp.ceiling, sp.sign, sp.Mod, sp.frac, sp.Heaviside, sp.Piecewise)
 _REASONS = {
     SampleMean: "By the law of large numbers,",
-    SampleMedian: "The density is positive at the median of the law, so",
+    SampleMedian: "The law has mass just below its median and just above it, so",
     SampleMin: "Every neighbourhood of the lower end of the support has positive probability, so",
     SampleMax: "Every neighbourhood of the upper end of the support has positive probability, so",
 }
@@ -58,26 +60,26 @@ def limit_of(model: Declaration, statistic: sp.Expr) -> Limit | None:
     if len(found) < len(limits) or model.covariates:
         return None
     conditions = tuple(c for limit in found.values() for c in limit.conditions)
+    values = {s: limit.value for s, limit in found.items()}
     signs = {s: sp.Dummy(positive=True) for s in found if is_positive(found[s].value, model.domain)}
     function = in_large_samples(expression.xreplace(signs), model.size, model.domain)
     if function is None or function.has(sp.oo, -sp.oo, sp.zoo):
         return None
     function = function.xreplace({positive: s for s, positive in signs.items()})
-    function = _unclipped(function, {s: limit.value for s, limit in found.items()}, narrowed(model, conditions))
-    if any(jump.free_symbols & set(found) for jump in function.atoms(Indicator, sp.floor, sp.ceiling, sp.sign)):
+    inside = narrowed(model, conditions)
+    function = _unclipped(function, values, inside)
+    if any(holds(jump, found) for jump in function.atoms(*JUMPS)):
         return None
-    value = function.xreplace({s: limit.value for s, limit in found.items()})
+    value = function.xreplace(values)
     if value.has(sp.nan, sp.AccumBounds):
         return None
-    if expression.has(model.size) and not _is_uniform(
-        model, expression, function, {s: limit.value for s, limit in found.items()}
-    ):
+    if expression.has(model.size) and not _is_uniform(model, expression, function, values):
         return None
     return Limit(
-        neat(value, narrowed(model, conditions)).xreplace(meaning),
+        neat(value, inside).xreplace(meaning),
         function.xreplace(meaning),
         {part: value for limit in found.values() for part, value in limit.parts.items()},
-        conditions,
+        (*conditions, *off_singularities(inside, expression, values)),
     )
 
 
@@ -141,13 +143,26 @@ def part_limit(model: Declaration, part: sp.Expr) -> Limit | None:
         return None
     law = scaled[0]
     if isinstance(part, SampleMedian):
-        value = _median(law)
+        value, piece = _median(law), law.pieces[0]
     else:
         support = support_domain(law)[law.x]
         value = support.low if isinstance(part, SampleMin) else support.high
-        reached = any(value in (piece.region[0].low, piece.region[0].high) for piece in law.pieces)
-        value = value if reached and not any(piece.density.has(Indicator) for piece in law.pieces) else None
-    return None if value is None else Limit(value, part, {part: value})
+        piece = _ending_at(law, value)
+    if value is None or piece is None or _may_have_gaps(law, piece):
+        return None
+    return Limit(value, part, {part: value}, keeping_mass(law, piece.density))
+
+
+def _ending_at(model: Declaration, end: sp.Expr) -> Piece | None:
+    return next((p for p in model.pieces if end in (p.region[0].low, p.region[0].high)), None)
+
+
+def _may_have_gaps(model: Declaration, piece: Piece) -> bool:
+    """A smooth factor of a density has isolated zeros. One with corners or jumps may be zero on a whole stretch."""
+    inside = interior(model.domain.including(*piece.region))
+    bases = (f.base if f.is_Pow else f for f in sp.Mul.make_args(piece.density))
+    factors = (f.args[0] if isinstance(f, sp.Abs) else f for f in bases)
+    return any(f.has(*JUMPS, sp.Abs, sp.Max, sp.Min) and not is_positive(f, inside) for f in factors)
 
 
 def _of_a_mean(model: Declaration, part: SampleMean) -> Limit | None:
@@ -185,6 +200,7 @@ class Influence:
 
     function: sp.Expr
     halves: tuple[sp.Expr, ...] = ()  # indicators known to have mean 1/2
+    conditions: tuple[sp.Basic, ...] = ()
 
 
 def influence_of(model: Declaration, statistic: sp.Expr) -> Influence | None:
@@ -198,7 +214,12 @@ def influence_of(model: Declaration, statistic: sp.Expr) -> Influence | None:
         return None
     slopes = {part: expression.diff(s).xreplace(meaning).xreplace(limit.parts) for s, part in meaning.items()}
     inside = narrowed(model, limit.conditions)
-    return _chained(model, sp.S.Zero, {part: neat(slope, inside) for part, slope in slopes.items()})
+    whole, parts = masked(in_means(model, statistic))
+    smooth = off_singularities(inside, whole, {s: limit.parts.get(part, s) for s, part in parts.items()}, smooth=True)
+    # Off its corner, |u| has a slope that squares to 1.
+    slopes = {part: neat(slope, inside).replace(sp.sign, lambda u: u / abs(u)) for part, slope in slopes.items()}
+    found = _chained(model, sp.S.Zero, slopes)
+    return found and replace(found, conditions=smooth)
 
 
 def _chained(model: Declaration, own: sp.Expr, slopes: dict[sp.Expr, sp.Expr]) -> Influence | None:
@@ -223,10 +244,11 @@ def _part_influence(model: Declaration, part: sp.Expr) -> Influence | None:
     law, _ = on_own_scale(model, part) or (model, part)
     if isinstance(part, SampleMedian):
         height, below = law.pieces[0].density.xreplace({law.x: limit.value}), Indicator(part.term <= limit.value)
-        return Influence(-below / tidy(height, model.domain), (below,)) if is_positive(height, model.domain) else None
+        steady = is_positive(height, model.domain) and not law.pieces[0].density.has(*JUMPS)
+        return Influence(-below / tidy(height, model.domain), (below,)) if steady else None
     # An extreme closes in faster than 1/√n unless the density vanishes at least linearly at its end.
-    piece = next(p for p in law.pieces if limit.value in (p.region[0].low, p.region[0].high))
-    side = "+" if isinstance(part, SampleMin) else "-"
+    piece, side = _ending_at(law, limit.value), "+" if isinstance(part, SampleMin) else "-"
+    assert piece is not None
     ratio = sp.oo if law.discrete else limit_at(piece.density / (law.x - limit.value), law.x, limit.value, side)
     return Influence(sp.S.Zero) if ratio is not None and ratio.has(sp.oo, -sp.oo, sp.zoo) else None
 

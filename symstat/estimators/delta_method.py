@@ -71,13 +71,16 @@ def _first_order(model: Declaration, influence: Influence) -> sp.Expr:
     return sp.Add(*(sp.Mul(c, SampleMean(g) - expected(g), evaluate=c == 1) for g, c in terms.items() if g != 1))
 
 
-def _drifts(model: Declaration, statistic: sp.Expr, limit: Limit) -> bool:
+def _drifts(model: Declaration, statistic: sp.Expr, limit: Limit, target: sp.Expr) -> bool:
     """Whether the part that depends on n may matter on the scale of 1/√n."""
     expression, meaning = masked(in_means(model, statistic))
-    if not expression.has(model.size):
+    if not expression.has(model.size) and not target.has(model.size):
         return False
-    at_limit = expression.xreplace({s: limit.parts[part] for s, part in meaning.items()})
-    gap = neat(at_limit - limit.value, model)
+    settled = in_large_samples(target, model.size, model.domain)
+    if settled is None:
+        return True
+    at_limit = expression.xreplace({s: limit.parts.get(part, s) for s, part in meaning.items()})
+    gap = neat(at_limit - limit.value - (target - settled), model)
     if not gap.has(model.size):
         return gap != 0
     # A rational function of n that tends to zero does so at least as fast as 1/n.
@@ -96,11 +99,11 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
         return Derivation(TITLE, "nonexistent", sp.nan, steps, of_population(model), settles.conditions, label=label)
     limit = limit_of(model, statistic) if settles.value else None
     influence = influence_of(model, statistic) if limit else None
-    if limit is None or influence is None or _drifts(model, statistic, limit):
+    if limit is None or influence is None or _drifts(model, statistic, limit, target):
         why = "It was not shown to be a smooth function of means, medians and extremes that tends to the target."
         return undecided(TITLE, introduce(model, statistic), say(why))
     total = _variance(model, influence)
-    conditions = merged(model, (*limit.conditions, *total.conditions))
+    conditions = merged(model, (*limit.conditions, *influence.conditions, *total.conditions))
     if total.status == "undecided" or conditions is None:
         return undecided(TITLE, say("The variance of {g} could not be found.", g=influence.function, random=True))
     linear = SampleMean(influence.function)

@@ -66,6 +66,4 @@ def _verdict(model: Declaration, value: sp.Expr, asymptotic: bool, bound: bool, 
     elif not biased and value.has(model.size) and in_large_samples(value, model.size, model.domain) == 1:
         yield say("The bound is not attained, but the efficiency tends to 1 as {n} grows.", n=model.size)
     elif not biased:
-        yield say(
-            "The bound is not attained{everywhere}.", everywhere="" if side else " at every value of the parameters"
-        )
+        yield say("The bound is not attained." if side else "The bound is attained only where that ratio is 1.")

@@ -105,7 +105,16 @@ def at_two_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
     return replace(near, value=value, conditions=(*near.conditions, n >= 2), argument=argument) if near.closed else near
 
 
-def above_the_floor(cut: Truncation, value: sp.Expr, target: sp.Expr) -> sp.Expr:
-    (point,), narrowest = cut.points, cut.narrowest
-    inside = point <= narrowest if cut.ends[0].upper else point >= narrowest
-    return sp.Piecewise((target.xreplace(cut.moving).xreplace({point: narrowest}), inside), (value, True))
+def above_the_floor(cut: Truncation, above: Total, target: sp.Expr) -> Total:
+    (point,), (end,), narrowest = cut.points, cut.ends, cut.narrowest
+    inside = end.statistic <= narrowest if end.upper else end.statistic >= narrowest
+    least = target.xreplace(cut.moving).xreplace({point: narrowest})
+    step = say(
+        "That holds beyond {edge}. On the narrowest support {t} is constant, so it must give the target, {least}.",
+        edge=narrowest,
+        t=cut.statistics,
+        least=least,
+        random=True,
+    )
+    value = sp.Piecewise((least, inside), (above.value, True))
+    return replace(above, value=value, argument=lambda: (*steps_of(above.argument), step))

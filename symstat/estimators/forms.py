@@ -117,9 +117,19 @@ def _shortest(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol]) -> sp.Exp
         forms.append(sp.Add(*(_coefficient(c, model) * part for part, c in terms_of(forms[0], symbols).items())))
     forms += [harmonic for form in forms for harmonic in _with_harmonic_numbers(form, model)]
     # A formula reads best with each statistic, or else each parameter, written once.
-    return min(
-        forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning or model.params))
-    ).xreplace(meaning)
+    best = min(forms, key=lambda form: size_of(form) + 2 * sum(map(form.count, by or meaning or model.params)))
+    return (_growing_with(best, model.size) if model.covariates else best).xreplace(meaning)
+
+
+def _growing_with(e: sp.Expr, n: sp.Expr) -> sp.Expr:
+    """nΣz² − (Σz)² rather than its negative, in each factor."""
+
+    def turned(factor: sp.Expr) -> list[sp.Expr]:
+        base, k = factor.as_base_exp()
+        falls = base.is_Add and k.is_Integer and n.is_Symbol and base.coeff(n).could_extract_minus_sign()
+        return [(-1) ** k, (-base) ** k] if falls else [factor]
+
+    return sp.Mul(*(part for factor in sp.Mul.make_args(e) for part in turned(factor)))
 
 
 def _coefficient(c: sp.Expr, model: Declaration) -> sp.Expr:

@@ -13,6 +13,7 @@ from symstat.estimators.conditions import merged
 from symstat.estimators.consistency import agrees
 from symstat.estimators.convergence import influence_of, limit_of
 from symstat.estimators.delta_method import TITLE, covariances, label_of, limit_law
+from symstat.estimators.exceptional import closed_ends, off_ends
 from symstat.estimators.forms import neat
 from symstat.estimators.wording import estimator_name
 from symstat.results.derivation import Derivation
@@ -115,7 +116,7 @@ def asymptotic_variance_of_root(model: Declaration, root: Root, target: sp.Expr)
                 sandwich=Notation(r"g^{\top}J^{-1}VJ^{-\top}g", "g′J⁻¹VJ⁻¹′g"),
             ),
         )
-    label = label_of(model)
+    label, conditions = label_of(model), (*conditions, *off_ends(closed_ends(model)))
     written = [equal(label, value)] if size(value) < _LONGEST_SHOWN else []
     closing = say("So", limit_law(model, target, label), *written, result=True)
     argument = (root.introduce(model), *steps, closing)

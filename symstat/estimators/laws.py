@@ -145,7 +145,7 @@ def distribution(model: Declaration, statistic: sp.Expr) -> Derivation:
         how, slots = "So", {"w": equal(w, reduction.expression), "value": function.xreplace(point)}
         if reduction.expression != reduction.laws[0].x:
             how = (
-                "Now {w}, so it takes the value {value} with probability"
+                "Now {w}, so it is {value} on an event of probability"
                 if counts
                 else "Now {w}. By a change of variable,"
             )

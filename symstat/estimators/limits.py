@@ -25,7 +25,11 @@ def limit_at(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str = "+", dom
     if not e.has(sp.Abs) and (found := limit(e, span, upper)) is not None:
         return found
     found = budget.attempt(lambda: _by_series(e, symbol, point, side), _SHARE)
-    return None if found is None or found.has(sp.Limit, sp.nan, sp.AccumBounds) else found
+    if found is None or found.has(sp.Limit, sp.nan, sp.AccumBounds):
+        return None
+    # The limit of rⁿ comes as exp(∞ sign(log r)), which says nothing until that sign is known.
+    found = found.replace(sp.sign, lambda z: sp.S(sign(z, outer) or sp.sign(z)))
+    return None if any(f.has(sp.oo, -sp.oo) for f in found.atoms(sp.Function)) else found
 
 
 def _by_series(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str) -> sp.Expr | None:

@@ -8,9 +8,10 @@ import sympy as sp
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import equal, expected
-from symstat.core.statistics import Observation, SampleMax, SampleMin, SampleSum
+from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMin, SampleProduct, SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.core.symbols import Observed
+from symstat.estimators.designs import mean_over_a_design
 from symstat.estimators.extremes import given_extremes
 from symstat.estimators.forms import in_sums, masked, neat, parts_of
 from symstat.estimators.iid import Moment, mean_in_moments, moments_in, symmetrised
@@ -37,7 +38,9 @@ def attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
     statistic = in_sums(model, statistic)
     if not statistics_in(statistic):
         yield Total("closed", statistic)
-    if model.covariates or not statistics_in(statistic):
+        return
+    if model.covariates:
+        yield mean_over_a_design(model, statistic)
         return
     yield _by_algebra(model, statistic)
     if not model.pieces:
@@ -47,6 +50,7 @@ def attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
     yield _by_parts(model, statistic)
     if scaled := on_own_scale(model, statistic):
         yield mean_by_order(*scaled)
+    yield _by_events(model, statistic)
     yield _given_extremes(model, statistic)
     yield by_homogeneity(model, statistic, mean_of)
     yield by_deviations(model, statistic)
@@ -90,7 +94,8 @@ def _by_algebra(model: Declaration, statistic: sp.Expr) -> Total:
 
 def _is_linear(statistic: sp.Expr) -> bool:
     expression, meaning = masked(statistic)
-    return all(part == 1 or part in meaning for part in terms_of(expression, meaning))
+    linear = all(part == 1 or part in meaning for part in terms_of(expression, meaning))
+    return linear and not statistic.has(SampleProduct)
 
 
 def _infinite(model: Declaration, statistic: sp.Expr, infinite: list[Moment], totals: dict[Moment, Total]) -> Total:
@@ -139,6 +144,36 @@ def _by_parts(model: Declaration, statistic: sp.Expr) -> Total:
 
     value = neat(sp.Add(constant, *(total.value for total in parts.values())), model)
     return combined(value, list(parts.values()), argument)
+
+
+def _by_events(model: Declaration, statistic: sp.Expr) -> Total:
+    """An event about an extreme is one about every observation, and needs no distribution function."""
+    events = {
+        event: found for event in sp.ordered(statistic.atoms(Indicator)) if (found := _of_each(event)) is not None
+    }
+    total = _by_algebra(model, statistic.xreplace(events)) if events else UNDECIDED
+    opening = say(
+        "An extreme lies within a bound just when all the observations do:",
+        *(equal(event, found) for event, found in events.items()),
+        random=True,
+    )
+    return replace(total, argument=lambda: (opening, *steps_of(total.argument))) if total.closed else UNDECIDED
+
+
+def _of_each(event: Indicator) -> sp.Expr | None:
+    """The indicator in products over the sample, if it compares one extreme with a constant."""
+    relation = event.condition
+    if not relation.is_Relational:
+        return None
+    relation = relation.reversed if statistics_in(relation.rhs) else relation
+    extreme, bound = relation.args
+    if not isinstance(extreme, SampleMin | SampleMax) or statistics_in(bound):
+        return None
+    side = 1 if isinstance(extreme, SampleMax) else -1
+    each = (Indicator(op(extreme.term, bound)) for op in ((sp.Le, sp.Lt) if side == 1 else (sp.Ge, sp.Gt)))
+    within, strictly = (chance if chance.is_Number else SampleProduct(chance) for chance in each)
+    short, exact, beyond = (int(bool(relation.func(side * gap, 0))) for gap in (-1, 0, 1))
+    return beyond + (exact - beyond) * within + (short - exact) * strictly
 
 
 def _given_extremes(model: Declaration, statistic: sp.Expr) -> Total:

@@ -12,10 +12,11 @@ from symstat.core.statistics import SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import averages_to
 from symstat.estimators.conditions import defined_for, merged
+from symstat.estimators.designs import is_random, over_the_design
 from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.means import attempts, mean_of
 from symstat.estimators.population import population_mean
-from symstat.estimators.terms import terms_of
+from symstat.estimators.terms import holds, terms_of
 from symstat.estimators.totals import UNDECIDED, best_of, combined
 from symstat.estimators.wording import FAILED_CHECK, concluded, estimator_name, introduce
 from symstat.results.derivation import Derivation
@@ -57,27 +58,27 @@ def checked_variance(model: Declaration, statistic: sp.Expr) -> Total:
 
 def _of_a_sum(model: Declaration, statistic: sp.Expr) -> Total | None:
     expression, meaning = masked(in_sums(model, statistic))
-    terms = terms_of(expression, meaning)
+    terms = terms_of(expression, [s for s, part in meaning.items() if is_random(model, part)])
     terms.pop(sp.S.One, None)
-    if len(terms) != 1 or model.covariates:
+    if len(terms) != 1:
         return None
     ((symbol, factor),) = terms.items()
     if not isinstance(meaning.get(symbol), SampleSum) or masked(meaning[symbol].term)[1]:
         return None
-    g, w = meaning[symbol].term, estimator_name(model)
+    g, w, factor = meaning[symbol].term, estimator_name(model), factor.xreplace(meaning)
     first, second = population_mean(model, g), population_mean(model, g**2)
     if second.status in ("nonexistent", "undecided"):
         return second
+    if model.covariates and (not second.closed or holds(sp.Tuple(*second.conditions), model.covariates)):
+        return UNDECIDED
     each = neat(second.value - first.value**2, model)
 
     def argument() -> Iterator[Step]:
         yield say("For one observation,", equal(variance_of(g), expected(g**2) - expected(g) ** 2, each))
-        yield say(
-            "The variances of independent terms add:",
-            equal(variance_of(w), sp.factor(model.size * factor**2) * variance_of(g)),
-        )
+        whole = factor**2 * SampleSum(each) if model.covariates else sp.factor(model.size * factor**2) * variance_of(g)
+        yield say("The variances of independent terms add:", equal(variance_of(w), whole))
 
-    return combined(neat(model.size * factor**2 * each, model), [first, second], argument)
+    return combined(neat(factor**2 * over_the_design(model, each), model), [first, second], argument)
 
 
 def _from_the_square(model: Declaration, statistic: sp.Expr, mean: Total) -> Total:

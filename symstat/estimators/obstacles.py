@@ -19,6 +19,9 @@ def obstacle(target: sp.Expr, problem: Problem, meaning: sp.Expr, everywhere: bo
     """`meaning` is the law's parameter in the model's own. `everywhere` says that it takes every real value."""
     law, z = problem.law, problem.unknown
     if isinstance(law, Normal):
+        # An exponent that is left open may be a whole number.
+        if any(power.base.has(z) and not power.exp.is_number for power in target.atoms(sp.Pow)):
+            return None
         point = next((c for c in _corners(target, z) if everywhere and is_rough(target, z, c, both_sides=True)), None)
         why = "An expectation under a normal law is smooth in the mean. The target is not, at {point}."
         return None if point is None else say(why, point=equal(meaning, point))

@@ -16,6 +16,7 @@ from symstat.core.notation import Notation, applied, equal, probability_of
 from symstat.core.statistics import SampleSum
 from symstat.core.step import Step, say
 from symstat.estimators.checks import holds_up, is_centred, simulations
+from symstat.estimators.conditions import merged
 from symstat.estimators.terms import exponential, holds
 from symstat.likelihood.decomposition import decompose
 from symstat.numerics.data import Sample
@@ -57,8 +58,9 @@ class CoefficientRatio:
     j: int
 
     @property
-    def least(self) -> int:
-        return max(self.j, 1)
+    def conditions(self) -> tuple[sp.Basic, ...]:
+        """Times gⁿ, the target must be a power series, with no power of z below the least total."""
+        return self.model.size >= self.j, self.k >= self.j * self.model.pieces[0].region[0].low
 
     @property
     def value(self) -> sp.Expr:
@@ -119,17 +121,14 @@ def by_power_series(model: Declaration, target: sp.Expr) -> CoefficientRatio | N
         left = tidy(target * g**j, model.domain)
         k = dict(positive_factors(left, model.domain)).get(base, sp.S.Zero) / times
         scale = tidy(left / z**k, model.domain)
-        if (
-            k.is_integer
-            and (k - j * support.low).is_negative is not True
-            and not holds(sp.Tuple(scale, weight), model.params)
-        ):
+        if k.is_integer and not holds(sp.Tuple(scale, weight), model.params):
             found = CoefficientRatio(model, weight, z, g, scale, k, j)
-            return found if (model.size >= found.least) != sp.false and _is_unbiased(found, target) else None
+            if merged(model, found.conditions) is not None:
+                return found if _is_unbiased(found, target) else None
     return None
 
 
 def _is_unbiased(found: CoefficientRatio, target: sp.Expr) -> bool:
-    trials = islice(simulations(found.model, ()), 5)
+    trials = islice(simulations(found.model, found.conditions), 5)
     usable = (s for s in trials if s(SampleSum(found.model.x)).max() < _LARGEST_TOTAL / 5)
     return holds_up(is_centred(found(s.point, s.sample) - s(target), jumps=True) for s in usable)

@@ -32,7 +32,8 @@ def over(model: Declaration, reduction: Reduction) -> Total:
 
 
 def _under(law: Declaration, function: sp.Expr) -> Total:
-    ends = ((piece, end) for piece in law.pieces for r in piece.region for end in (r.low, r.high) if law.discrete)
+    clipped = function.has(sp.Min, sp.Max)  # a clip may hide a pole, and cannot be evaluated at one
+    ends = ((p, end) for p in law.pieces for r in p.region for end in (r.low, r.high) if law.discrete and not clipped)
     for piece, end in ends:
         # An indeterminate value, such as 0 log 0, proves nothing.
         if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo) and piece.density.subs(law.x, end) != 0:

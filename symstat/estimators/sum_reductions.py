@@ -9,7 +9,8 @@ import sympy as sp
 from symstat.calculus.signs import sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.notation import chain, equal
+from symstat.core.domain import Range
+from symstat.core.notation import applied, chain, equal
 from symstat.core.statistics import SampleMax, SampleMean, SampleMin, SampleStatistic, SampleSum
 from symstat.core.step import Step, say
 from symstat.estimators.additive import Additive, Gamma, InverseGaussian, Normal
@@ -112,6 +113,7 @@ def sum_reductions(model: Declaration, statistic: sp.Expr) -> Iterator[Reduction
     if not others:
         yield from _one_sum(model, statistic, sums)
         yield from _mean_and_spread(model, statistic, sums)
+        yield from _unaveraged(model, statistic, sums)
     elif len(others) == 1 and isinstance(others[0], SampleMin | SampleMax):
         yield from _extreme_and_excess(model, statistic, sums, others[0])
 
@@ -150,6 +152,34 @@ def _one_sum(model: Declaration, statistic: sp.Expr, sums: list) -> Iterator[Red
     if rewritten is not None:
         reduced = collected(statistic.xreplace(rewritten), [total.symbol])
         yield Reduction(reduced, (total.declaration,), lambda: explain_total(model, each))
+
+
+def _unaveraged(model: Declaration, statistic: sp.Expr, sums: list) -> Iterator[Reduction]:
+    """Where the reciprocal of the density is a quadratic on the whole line, averaging changes nothing."""
+    x, (piece, *others) = model.x, model.pieces
+    if others or piece.region != (Range(x),) or not piece.density.is_rational_function(x):
+        return
+    quadratic, t = sp.cancel(1 / piece.density).as_poly(x), new_variable(model, "t", "u", real=True)
+    rewritten = _in_basis(model, sums, {x: model.size * t}) if quadratic and quadratic.degree() == 2 else None
+    if rewritten is None:
+        return
+    # The density integrates to 1, so its leading coefficient fixes the width.
+    (a, b, _), s = quadratic.all_coeffs(), model.fresh("s", "v", real=True)
+    transform = sp.exp(sp.I * s * tidy(-b / (2 * a)) - tidy(sp.pi / a) * abs(s))
+    steps = (
+        say(
+            "By residues, one observation has the characteristic function",
+            equal(applied(r"\varphi", "φ", s), transform),
+        ),
+        say(
+            "That of {t} is {power}, which is the same. So the mean has the law of one observation.",
+            t=equal(t, SampleMean(x)),
+            power=applied(r"\varphi", "φ", s / model.size) ** model.size,
+            random=True,
+        ),
+    )
+    law = declared(model, [Range(t)], piece.density.xreplace({x: t}))
+    yield Reduction(collected(statistic.xreplace(rewritten), [t]), (law,), steps)
 
 
 def _completed(model: Declaration, term: sp.Expr) -> sp.Expr:

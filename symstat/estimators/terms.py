@@ -1,8 +1,9 @@
 """An expression as a linear combination of the parts that hold given symbols."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import combinations_with_replacement
 
 import sympy as sp
 
@@ -58,6 +59,10 @@ def _gathered(items: Iterable[tuple[sp.Expr, sp.Expr]]) -> Terms:
         number, part = part.as_coeff_Mul()
         terms[part] += number * coefficient
     return {part: c for part, c in terms.items() if c != 0}
+
+
+def products_of(factors: Sequence[sp.Expr], degrees: Iterable[int]) -> Iterator[sp.Expr]:
+    return (sp.Mul(*chosen) for k in degrees for chosen in combinations_with_replacement(factors, k))
 
 
 def collected(e: sp.Expr, symbols: Collection[sp.Symbol]) -> sp.Expr:

@@ -122,8 +122,10 @@ def _two_ends(model: Declaration, ends: tuple[End, ...]) -> Truncation | None:
     moving = solved_for(model, {a: low.bound, b: high.bound})
     if moving is None or (low.term, high.term, low.upper, high.upper) != (model.x, model.x, False, True):
         return None
-    inside = model.domain.including(Range(a, low.bound, high.bound), Range(b, a, high.bound))
-    limits = [limit for p in moving for limit in model.domain[p].inequalities]
-    if not all(decide(limit.xreplace(moving), inside) for limit in limits):
+    # The points inherit the signs of the bounds, and that would beg the question.
+    u, v = sp.Dummy(real=True), sp.Dummy(real=True)
+    inside = model.domain.including(Range(u, low.bound, high.bound), Range(v, u, high.bound))
+    moved = {p: e.xreplace({a: u, b: v}) for p, e in moving.items()}
+    if not all(decide(limit.xreplace(moved), inside) for p in moving for limit in model.domain[p].inequalities):
         return None
     return Truncation((low, high), (a, b), moving, -decompose(model).b.xreplace(moving))

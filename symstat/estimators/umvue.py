@@ -61,5 +61,5 @@ def _from_a_series(
     model: Declaration, series: CoefficientRatio, reason: tuple[Step, ...], label: sp.Expr
 ) -> Derivation:
     steps = (*reason, *series.explain(), say(_CONCLUSION, equal(label, series.value), result=True, random=True))
-    conditions = merged(model, [model.size >= series.least]) or ()
+    conditions = merged(model, series.conditions) or ()
     return Derivation(_TITLE, "implicit", series.value, steps, of_sample(model), conditions, label=label, solver=series)

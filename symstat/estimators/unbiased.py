@@ -17,8 +17,9 @@ from symstat.core.statistics import Indicator, SampleMean, SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Binomial, Gamma, InverseGaussian, NegativeBinomial, Normal, Poisson
 from symstat.estimators.end_points import above_the_floor, at_one_end, at_two_ends
-from symstat.estimators.forms import neat, shown
+from symstat.estimators.forms import masked, neat, shown
 from symstat.estimators.inversion import Problem, explain_inversion, falling, invert
+from symstat.estimators.means import mean_of
 from symstat.estimators.obstacles import obstacle
 from symstat.estimators.population import population_mean
 from symstat.estimators.sum_laws import TermLaw, term_law
@@ -31,8 +32,8 @@ from symstat.estimators.sum_reductions import (
     spread_of,
     total_of,
 )
-from symstat.estimators.terms import holds
-from symstat.estimators.totals import UNDECIDED, best_of
+from symstat.estimators.terms import coordinates, holds, products_of
+from symstat.estimators.totals import UNDECIDED, best_of, combined
 from symstat.estimators.truncation import Truncation, solved_for, truncation
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.support import as_table
@@ -59,6 +60,9 @@ def unbiased(model: Declaration, target: sp.Expr) -> Total:
 
 def _in_a_full_family(model: Declaration, target: sp.Expr) -> Iterator[Total]:
     statistics = decompose(model).statistics
+    if model.covariates:
+        yield _by_polynomials(model, target)
+        return
     laws = (term_law(model, term) for term in statistics if len(statistics) == 1 or not _is_curve(term, statistics))
     for each in laws:
         if each is None or holds(each.standard, model.params):
@@ -194,9 +198,28 @@ def _by_linearity(model: Declaration, target: sp.Expr, statistics: tuple[sp.Expr
     return Total("closed", constant + sp.Add(*(w * SampleMean(term) for w, term, _ in used)), (), [step])
 
 
+def _by_polynomials(model: Declaration, target: sp.Expr) -> Total:
+    """With covariates the sums seldom have a named law, but the target may be a combination of their moments."""
+    sums = [SampleSum(term.statistic) for term in decompose(model).random_terms]
+    means: dict[sp.Expr, Total] = {}
+    for degree in (1, 2):
+        means |= {s: mean for s in products_of(sums, (degree,)) if (mean := mean_of(model, s)).closed}
+        values, meaning = masked(sp.Tuple(*(mean.value for mean in means.values())))
+        free = not any(holds(statistic, model.params) for statistic in meaning.values())
+        if free and (weights := coordinates(target, list(values), model.params)):
+            used = {s: w.xreplace(meaning) for s, w in zip(means, weights[1:], strict=True) if w != 0}
+            lines = (equal(expected(s), means[s].value) for s in used)
+            step = say("The covariates are fixed, and the target is a combination of these means:", *lines)
+            value = weights[0].xreplace(meaning) + sp.Add(*(w * s for s, w in used.items()))
+            return combined(neat(value, model), [means[s] for s in used], [step])
+    return UNDECIDED
+
+
 def _by_the_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
-    poles = (p.base for p in target.atoms(sp.Pow) if not p.exp.is_nonnegative and holds(p.base, cut.moving))
-    if not all(sign(base, model.domain) for base in poles):
+    poles = [p.base for p in target.atoms(sp.Pow) if not p.exp.is_nonnegative]
+    poles += [f.args[0] for f in target.atoms(sp.log, sp.gamma)]
+    poles += [sp.sin(2 * f.args[0]) for f in target.atoms(sp.tan, sp.cot, sp.sec, sp.csc)]
+    if not all(sign(base, model.domain) for base in poles if holds(base, cut.moving)):
         return UNDECIDED
     total = (at_one_end if len(cut.ends) == 1 else at_two_ends)(model, cut, target.xreplace(cut.moving))
     if total.closed and holds(total.value, model.params):
@@ -204,8 +227,8 @@ def _by_the_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
     if not total.closed:
         return total
     statistics = dict(zip(cut.points, (end.statistic for end in cut.ends), strict=True))
-    value = total.value if cut.empty else above_the_floor(cut, total.value, target)
-    return replace(total, value=value.xreplace(statistics))
+    total = total if cut.empty else above_the_floor(cut, total, target)
+    return replace(total, value=total.value.xreplace(statistics))
 
 
 def _with_the_excess(model: Declaration, cut: Truncation, first: Total) -> Total:
