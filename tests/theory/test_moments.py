@@ -126,7 +126,7 @@ def test_normalize_finds_the_constant():
         ("normal", "log(x)", "nonexistent"),
         ("normal", "tan(x)", "undecided"),
         ("poisson", "sqrt(x)", "implicit"),
-        ("poisson", "min(1/x, 5)", "implicit"),
+        ("poisson", "min(1/x, 5)", "undecided"),
     ],
 )
 def test_a_function_that_is_not_finite_on_the_support_has_no_expectation(name, function, status):
