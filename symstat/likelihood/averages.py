@@ -166,7 +166,9 @@ def in_totals(e: sp.Basic, atoms: Atoms) -> sp.Basic:
     if not counts or any(statistics_in(s.term) for s in statistics):
         return e
     totals = atoms.tidied(as_sums(e, n))
-    return totals if totals.count(n) < e.xreplace(counts).count(n) + len(statistics) - len(counts) else e
+    stacked = e.is_Mul and any(sp.denom(e).has(count) for count in counts)
+    fewer = totals.count(n) < e.xreplace(counts).count(n) + len(statistics) - len(counts)
+    return totals if stacked or fewer else e
 
 
 def _under_radical(symbol: sp.Symbol, e: sp.Expr) -> bool:

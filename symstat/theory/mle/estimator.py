@@ -179,15 +179,17 @@ def stage_steps(search: Search) -> Iterator[Step]:
     equations = (
         [say("The score equation is" if len(smooth) == 1 else "The score equations are", *lines)] if smooth else []
     )
+    solved = not search.remaining and collapses(model, search.solved) is None
+    concave = solved and len(model.params) > 1 and search.is_full_rank
+    last_root = next((stage for stage in reversed(search.stages) if stage.stationary), None)
     for stage in search.stages:
         if stage.stationary:
             yield from equations
             equations = []
         yield from stage.words()
+        if concave and stage is last_root:
+            yield CONCAVE
     yield from equations
-    solved = not search.remaining and collapses(model, search.solved) is None
-    if solved and len(model.params) > 1 and search.is_full_rank:
-        yield CONCAVE
 
 
 def ridge_steps(search: Search, idle: tuple[sp.Symbol, ...]) -> Iterator[Step]:
