@@ -20,14 +20,14 @@ from symstat.fitting import covariance, summary
 from symstat.fitting.arguments import named_values, normal_quantile, one_of
 from symstat.fitting.observations import Observations
 from symstat.fitting.procedure import Estimates, Procedure
-from symstat.fitting.profile import profile_interval
+from symstat.fitting.profile import allowed_drop, profile_interval
 from symstat.fitting.summary import Estimate, Intervals
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.maximize import ProfileLikelihood
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.membership import in_range, in_support
-from symstat.results.formula import read_formula
+from symstat.results.formula import read_target
 from symstat.results.shown import Shown
 
 if TYPE_CHECKING:
@@ -183,12 +183,16 @@ class Fit(Shown):
             ends = [(value - z * se, value + z * se) for value, se in pairs]
         else:
             ends = [
-                profile_interval(self.profile, self.procedure.model, j, se, bool(self.irregular[j]), level)
+                profile_interval(self.profile, j, se, self.allowed_drop(j, level), self.procedure.local)
                 for j, (_, se) in enumerate(pairs)
             ]
         return Intervals(
             self._by_name(ends), self.model.params, "Wald" if kind == "wald" else "profile-likelihood", level
         )
+
+    def allowed_drop(self, j: int, level: float) -> float:
+        at_end = bool(self.profile.maximum.boundary[j])
+        return allowed_drop(self.procedure.model, j, bool(self.irregular[j]), at_end, level)
 
     @cached_property
     def profile(self) -> ProfileLikelihood:
@@ -197,9 +201,9 @@ class Fit(Shown):
         return ProfileLikelihood(self.procedure.model, self.sample, self.procedure.known, self.found.maximum)
 
     def function_of_parameters(self, target: Any) -> sp.Expr:
-        function = read_formula(target, self.model.names)
-        if function.has(*self.model.variables, *self.model.covariates) or not function.has(*self.model.params):
-            raise SymstatError(f"{text(function)} must be a function of the parameters, and not of the data")
+        function = read_target(target, self.model.names)
+        if not function.has(*self.model.params):
+            raise SymstatError(f"{text(function)} must be a function of the parameters")
         return function
 
     def estimate(self, target: Any, level: float = 0.95) -> Estimate:

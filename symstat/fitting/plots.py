@@ -13,7 +13,6 @@ from symstat.core.errors import SymstatError
 from symstat.core.printing.tables import inline_text
 from symstat.fitting.arguments import one_of
 from symstat.fitting.goodness import empirical, obstacle
-from symstat.fitting.profile import allowed_drop
 from symstat.numerics.sampling import GridLaw
 from symstat.results.figures import literal, saved
 
@@ -121,9 +120,9 @@ def _likelihood(axes: Axes, fit: "Fit", j: int) -> None:
     step = model.domain[model.params[j]].step
     if step is not None:
         values = np.unique(estimate + np.round((values - estimate) / float(step)) * float(step))
-    axes.plot(values, fit.profile(j, values) - fit.loglik, "-" if step is None else "o", markersize=3)
+    axes.plot(values, fit.profile(j, values)[0] - fit.loglik, "-" if step is None else "o", markersize=3)
     axes.axvline(estimate, color=_GREY, linewidth=1)
-    drop = allowed_drop(model, j, bool(fit.irregular[j]), model.params[j].name in fit.boundary, 0.95)
+    drop = fit.allowed_drop(j, 0.95)
     if drop > 0:
         axes.axhline(-drop, color=_GREY, linewidth=1, linestyle="--")
     title = "Profile log-likelihood" if len(model.params) > 1 else "Log-likelihood"
@@ -135,7 +134,7 @@ def _reach(fit: "Fit", j: int) -> float:
     """A distance from the estimate at which the likelihood has fallen well away on both sides."""
     estimate = fit.found.values[j]
     distances = (abs(estimate) or 1) * np.geomspace(1e-12, 4, 44)
-    highest = np.maximum(*(fit.profile(j, estimate + side * distances) for side in (-1, 1)))
+    highest = np.maximum(*(fit.profile(j, estimate + side * distances)[0] for side in (-1, 1)))
     return float(distances[highest > fit.loglik - 6].max(initial=distances[0]) * 2)
 
 
@@ -179,5 +178,7 @@ def of_study(study: "Study", path: Place) -> Figure:
         axes.set(xscale="log", xlabel="n", title=f"{measures[measure]}: {_label(study.targets[j])}")
         axes.set_xticks(sizes, map(str, sizes))
         axes.set_xticks([], minor=True)
+    if any(np.isfinite([row.derived_bias, row.derived_mse]).any() for row in study.rows):
+        panels[0].plot([], "--", color=_GREY, linewidth=1, label="Derived")
     panels[0].legend(frameon=False)
     return saved(figure, path)

@@ -13,6 +13,7 @@ from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Table, equal
 from symstat.core.printing import text
+from symstat.core.statistics import SampleStatistic, observed_in
 from symstat.core.step import Step, say
 from symstat.fitting import covariance
 from symstat.fitting.arguments import named_values, normal_quantile, seeded, whole
@@ -87,7 +88,7 @@ def simulate(
     )
     targets = model.params if target is None else read_formulas(target, model.names)
     conditions = getattr(target, "conditions", ())
-    if not targets or any(t.has(*model.variables, *model.covariates, *model.size.free_symbols) for t in targets):
+    if not targets or any(observed_in(t) or t.has(SampleStatistic, *model.size.free_symbols) for t in targets):
         raise SymstatError("a simulation study needs a parameter, or a function of the parameters, to estimate")
     truth = np.array([covariance.value_of(t, conditions, point) for t in targets])
     if not np.isfinite(truth).all():

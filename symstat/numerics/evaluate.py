@@ -12,7 +12,7 @@ import sympy as sp
 from symstat.core.errors import SymstatError
 from symstat.core.statistics import Indicator, OrderStatistics, SampleStatistic
 from symstat.core.symbols import Observed
-from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function
+from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function, log1mexp, log1p
 from symstat.numerics.logspace import Signed, signed_log
 
 if TYPE_CHECKING:
@@ -109,6 +109,8 @@ class Walk:
         kind = type(e)
         if kind is sp.log:
             return self.log(e)
+        if kind is log1p or kind is log1mexp:
+            return self.log_beside_one(e)
         if kind in FUNCTIONS:
             return FUNCTIONS[kind](*map(self, e.args))
         if kind in _RULES:
@@ -163,6 +165,12 @@ class Walk:
             sign, size = self.signed_log(e.args[0])
             value = np.where(sign < 0, np.nan, size)
         return value / np.log(self(e.args[1])) if len(e.args) > 1 else value
+
+    def log_beside_one(self, e: log1p | log1mexp) -> Any:
+        """Where either is far from zero it is the logarithm of its argument's size, which need not be a float."""
+        value = FUNCTIONS[type(e)](self(e.args[0]))
+        extreme = value > 700 if type(e) is log1p else value < -700
+        return np.where(extreme, self.signed_log(e.args[0])[1], value) if extreme.any() else value
 
     def unlisted(self, e: sp.Basic) -> Any:
         """A rare function, such as Meijer's G: SymPy's own numerics, a point at a time."""

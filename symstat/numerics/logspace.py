@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.statistics import Indicator, SampleProduct, SampleSum
-from symstat.numerics.functions import FUNCTIONS, lower_ratio, upper_ratio
+from symstat.numerics.functions import FUNCTIONS, expm1, log1mexp, log1p, lower_ratio, upper_ratio
 
 if TYPE_CHECKING:
     from symstat.numerics.evaluate import Walk
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Signed = tuple[Any, Any]  # the sign is never 0: zero has the logarithm -inf
 ONE = np.float64(1)
 _LOG_2 = np.log(2)
+_ORDINARY = 650  # a logarithm safely short of overflow and underflow
 
 
 def signed_log(walk: "Walk", e: sp.Basic) -> Signed:
@@ -50,13 +51,30 @@ def _power(walk: "Walk", e: sp.Pow) -> Signed:
 
 def _sum(walk: "Walk", e: sp.Add) -> Signed:
     sign, size = _of_value(walk(e))
-    ordinary = abs(size) < 650
+    ordinary = abs(size) < _ORDINARY
     if ordinary.all():
         return sign, size
     terms = [walk.signed_log(term) for term in e.args]
     top = reduce(np.maximum, (term_size for _, term_size in terms), -1e308)
     rest_sign, rest = _of_value(sum(term_sign * np.exp(term_size - top) for term_sign, term_size in terms))
     return np.where(ordinary, sign, rest_sign), np.where(ordinary, size, np.where(top == np.inf, top, top + rest))
+
+
+def _like_its_argument(walk: "Walk", e: expm1 | log1p) -> Signed:
+    """Near zero each is its argument, which may have underflowed."""
+    sign, size = _of_value(walk(e))
+    if (abs(size) < _ORDINARY).all():
+        return sign, size
+    inner_sign, inner_size = walk.signed_log(e.args[0])
+    if isinstance(e, expm1):
+        size = np.where(size > _ORDINARY, walk(e.args[0]), size)
+    tiny = inner_size < -_ORDINARY
+    return np.where(tiny, inner_sign, sign), np.where(tiny, inner_size, size)
+
+
+def _log1mexp(walk: "Walk", e: log1mexp) -> Signed:
+    u = walk(e.args[0])
+    return -ONE, np.where(u < -_ORDINARY, u, np.log(-walk(e)))
 
 
 def _gammas(above: tuple[Any, ...], below: tuple[Any, ...] = ()) -> Signed:
@@ -147,6 +165,9 @@ _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.Pow: _power,
     sp.Add: _sum,
     sp.exp: lambda walk, e: (ONE, walk(e.args[0])),
+    expm1: _like_its_argument,
+    log1p: _like_its_argument,
+    log1mexp: _log1mexp,
     sp.Abs: lambda walk, e: (ONE, walk.signed_log(e.args[0])[1]),
     sp.gamma: lambda walk, e: _gammas((walk(e.args[0]),)),
     sp.factorial: lambda walk, e: _gammas((walk(e.args[0]) + 1,)),

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.core import statistics as st
 from symstat.numerics.evaluate import Walk, along_sample, of_whole_sample
-from symstat.numerics.functions import FUNCTIONS
+from symstat.numerics.functions import FUNCTIONS, log1p
 
 EPS = np.finfo(float).eps
 EXACT = np.float64(0)
@@ -70,6 +70,8 @@ class Bounded(Walk):
             return np.where(self(e) == 0, np.fmin(error, self._at_zero(e)), error) if np.isnan(error).any() else error
         if isinstance(e, sp.log):
             return self.relative(e.args[0]) + EPS * abs(self(e))
+        if isinstance(e, log1p):
+            return self.relative(e.args[0]) * abs(np.expm1(-self(e))) + EPS * abs(self(e))
         if isinstance(e, sp.Abs | sp.Min | sp.Max):
             return reduce(np.maximum, map(self.error, e.args))
         if isinstance(e, sp.Piecewise):

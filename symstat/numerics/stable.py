@@ -55,7 +55,7 @@ def _logarithm(e: sp.log) -> sp.Expr:
     u = e.args[0]
     if isinstance(-u, expm1):
         return log1mexp((-u).args[0])
-    if u.is_Add and u.args[0] == 1 and not u.has(sp.exp):
+    if u.is_Add and u.args[0] == 1:
         return log1p(u - 1)
     if isinstance(u, sp.gamma | sp.factorial):
         return sp.loggamma(u.args[0] + int(isinstance(u, sp.factorial)), evaluate=False)

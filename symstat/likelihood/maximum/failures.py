@@ -15,6 +15,8 @@ from symstat.likelihood.maximum.space import TINY, Space
 from symstat.numerics.data import Sample, refuse_where
 from symstat.numerics.evaluate import evaluate
 
+_DRIFT = 0.04  # in the logarithm of a parameter: last steps that add up to less were going nowhere
+_FAR = 7.0  # likewise, a distance that is well on the way to a limit
 _REMEDY = "Narrow the parameter space to rule that out, or ask fit for the highest local maximum with local=True"
 
 
@@ -45,17 +47,14 @@ def refuse_unbounded(search: Search, space: Space, peaks: Peaks) -> None:
 
 def explained(search: Search, space: Space, peaks: Peaks, sample: Sample) -> DataError:
     data, model = space.data, space.data.model
-    value, step, theta = peaks.value[0], peaks.heading[0], peaks.theta[0]
+    value = peaks.value[0]
     if not value > -np.inf:
         _refuse_impossible_value(space, peaks, sample)
         return DataError("no value of the parameters gives these data a positive, finite likelihood")
     if _all_equal(data):
         subject = "there is only one observation" if data.size[0] == 1 else "all the observations are equal"
         return DataError(f"the likelihood has no maximum: {subject}")
-    stride = np.abs(step) / np.where(
-        space.limited, 1, np.abs(theta) + 1e-4 * np.abs(theta * ~space.limited).max() + TINY
-    )
-    heading = {j: int(np.sign(step[j])) for j in np.flatnonzero(stride > 0.25 * stride.max()).tolist()}
+    heading = _heading(space, peaks)
     anywhere = np.full(peaks.theta.shape, np.nan)
     local = Search(data, False, search.profile, local=True).best(space, peaks.owner, anywhere)
     remedy = f". {_REMEDY}" if local.converged[0] and local.error[0] < 1e-8 and not search.local else ""
@@ -64,13 +63,28 @@ def explained(search: Search, space: Space, peaks: Peaks, sample: Sample) -> Dat
     if not heading or not _identified(space, peaks):
         names = ", ".join(p.name for p in model.params)
         return DataError(f"the likelihood has no single maximum: these data do not identify {names}")
-    if (np.abs(np.log(np.abs(theta[peaks.free[0] & (theta != 0)]))) > -0.9 * np.log(TINY)).any():
+    if peaks.beyond_floats[0]:
         limit = _limits(space, peaks, heading)
-        return DataError(f"the likelihood has no maximum that a float can hold: it is still rising as {limit}")
+        return DataError(f"the likelihood has no maximum that a float can hold: it is still rising as {limit}{remedy}")
     message = f"the likelihood has no maximum: it keeps rising as {_limits(space, peaks, heading)}"
     if model.discrete and model.covariates and not space.limited[list(heading)].any():
         message += ". This is separation: the covariates predict some of the outcomes perfectly"
+    elif abs(value) > 1e-9:
+        message += f", where the log-likelihood reaches {value * data.size[0]:.6g}"
     return DataError(message + remedy)
+
+
+def _heading(space: Space, peaks: Peaks) -> dict[int, int]:
+    """The parameters that were on their way to a limit, each with its direction."""
+    step, theta = peaks.heading[0], peaks.theta[0]
+    size = np.abs(theta) + 1e-4 * np.abs(theta * ~space.limited).max() + TINY
+    stride = np.abs(step) / np.where(space.limited, 1, size)
+    moving = stride > max(0.25 * stride.max(), _DRIFT * space.limited.all())
+    # Where floats gave out the last steps are noise, and the distance from every ordinary point says more.
+    points = starts.cloud(space, peaks.owner, peaks.theta, 24)
+    away = space.between(np.zeros(len(points), dtype=int), points, np.tile(theta, (len(points), 1)))
+    far = (np.abs(away).min(axis=0) > _FAR) & space.limited & peaks.free[0] & np.isfinite(peaks.value)
+    return {j: int(np.sign(away[0, j] if far[j] else step[j])) for j in np.flatnonzero(moving | far).tolist()}
 
 
 def _identified(space: Space, peaks: Peaks) -> bool:

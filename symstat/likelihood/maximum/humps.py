@@ -10,7 +10,9 @@ from symstat.likelihood.maximum.space import Space
 _FEW = 4  # rows that can each afford a fine scan
 _MOST_HUMPS = 8
 _LOOSE = 0.25  # a standard error, over the distance from an end
-_STRIDES = (1.5, 2.0)
+_STRIDES = (1.0, 1.0, 1.5, 2.0, 3.0, 4.0)
+_CORRECTIONS = 20  # Newton's steps back onto a ridge after a stride
+_DEEPEST = 6.0  # the fall in the log-likelihood at which a ridge is given up
 
 
 def other_humps(objective: Objective, space: Space, peaks: Peaks, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -46,20 +48,31 @@ def _is_concave(points: np.ndarray, values: np.ndarray, j: int) -> bool:
 
 
 def far_ridges(objective: Objective, space: Space, peaks: Peaks) -> tuple[np.ndarray, np.ndarray]:
-    """Points far out along the profile of each loosely determined parameter, with their rows, if none is far lower.
+    """Points where the profile of a loosely determined parameter has begun to rise again, with their rows.
 
     A family often tends to another as a shape goes to 0 or ∞, and the limit may fit better than any peak.
     """
+    size = space.data.size[peaks.owner]
     low, high = space.ends(peaks.owner, peaks.theta)
-    se = np.linalg.norm(peaks.root, axis=2) / np.sqrt(space.data.size[peaks.owner, None])
+    se = np.linalg.norm(peaks.root, axis=2) / np.sqrt(size[:, None])
     loose = (se > _LOOSE * np.minimum(peaks.theta - low, high - peaks.theta)) & peaks.converged[:, None]
     row, j = (np.repeat(index, 2) for index in np.nonzero(loose & (peaks.free.sum(axis=1, keepdims=True) > 1)))
     if not len(row) or len(peaks) > _FEW:
         return row[:0], peaks.theta[:0]
     owner, theta, pushed = peaks.owner[row], peaks.theta[row], np.eye(peaks.theta.shape[1], dtype=bool)[j]
+    free, value = peaks.free[row] & ~pushed, objective.value(owner, theta)
+    floor, risen = value - _DEEPEST / size[row], np.full(len(row), -np.inf)
+    course, found, on = pushed * np.resize([-1.0, 1.0], (len(row), 1)), theta.copy(), np.arange(len(row))
     for stride in _STRIDES:
-        theta = space.move(owner, theta, pushed * np.resize([-stride, stride], (1, len(row))).T)
-        far = climb(objective, space, owner, theta, peaks.free[row] & ~pushed, roughly=True)
-        theta = far.theta
-    near = far.value > objective.value(owner, peaks.theta[row]) - 1 / space.data.size[owner]
-    return row[near], theta[near]
+        # A ridge is nearly straight in these coordinates, so each stride keeps the course of the last.
+        guess = space.move(owner[on], theta[on], stride * course[on])
+        far = climb(objective, space, owner[on], guess, free[on], roughly=True, iterations=_CORRECTIONS)
+        course[on] = space.between(owner[on], theta[on], far.theta) / stride
+        higher = far.value > np.maximum(value[on], risen[on])
+        found[on[higher]], risen[on[higher]] = far.theta[higher], far.value[higher]
+        level = np.abs(far.value - value[on]) * size[row[on]] < 1e-3
+        theta[on], value[on] = far.theta, far.value
+        on = on[(far.value > floor[on]) & ~level]
+        if not len(on):
+            break
+    return row[risen > floor], found[risen > floor]

@@ -6,7 +6,7 @@ import numpy as np
 
 from symstat.likelihood.maximum.objective import Objective
 from symstat.likelihood.maximum.replicates import Replicates
-from symstat.likelihood.maximum.space import Space
+from symstat.likelihood.maximum.space import TINY, Space
 
 # A gain is twice the rise in mean log-likelihood that a full step promises. It has no units.
 _NOISE = 1e-12
@@ -46,6 +46,12 @@ class Peaks:
     def merit(self) -> np.ndarray:
         """The value, with ties going to a climb that converged."""
         return self.value + self.converged * 1e-11 * (1 + np.abs(np.nan_to_num(self.value, neginf=0)))
+
+    @property
+    def beyond_floats(self) -> np.ndarray:
+        """Whether a free parameter is about as large or as small as a climb can make it."""
+        size = np.where(self.free & (self.theta != 0), np.abs(self.theta), 1)
+        return ((size < TINY**0.9) | (size > TINY**-0.9)).any(axis=1)
 
     def best_of(self, count: int) -> "Peaks":
         """The best of each run of `count` rows."""
@@ -93,6 +99,7 @@ def climb(
     rivals: bool = False,
     at_peak: bool = False,
     roughly: bool = False,
+    iterations: int | None = None,
 ) -> Peaks:
     """Go uphill from each row of `theta`, in the coordinates that are `free`.
 
@@ -108,7 +115,7 @@ def climb(
     active = np.flatnonzero(finite & ~converged)
     length, levelled = np.ones(len(owner)), np.zeros(len(owner), dtype=int)
     heading = np.zeros(theta.shape)
-    for iteration in range(objective.data.iterations):
+    for iteration in range(iterations or objective.data.iterations):
         if not len(active):
             break
         value, gain, step = here.value[active], here.gain[active], here.step[active]

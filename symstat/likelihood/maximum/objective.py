@@ -1,16 +1,29 @@
 """The mean log-likelihood and its derivatives, for many parameter values and replicates at once."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import sympy as sp
 
+from symstat.core.symbols import Covariate, Observed
 from symstat.likelihood.maximum.formulas import Sums, formulas
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
 from symstat.numerics.evaluate import Walk
+from symstat.numerics.functions import lower_ratio, upper_ratio
 
 _BLOCK = 16384  # values at a time, so that intermediate arrays stay in the cache
+_COSTLY = (
+    sp.Integral,
+    sp.Sum,
+    sp.hyper,
+    sp.betainc,
+    sp.betainc_regularized,
+    sp.lowergamma,
+    sp.uppergamma,
+    lower_ratio,
+    upper_ratio,
+)
 
 
 class Objective:
@@ -22,6 +35,9 @@ class Objective:
         self.columns = dict(data.columns)
         values = {s: v[:, None] for s, v in data.known.items()} | self.columns
         self.columns |= zip(columns.values(), data.evaluate(tuple(columns), values), strict=True)
+        self.switched_on: dict[sp.Symbol | None, tuple[Values, np.ndarray | None]] = {
+            None: (self.columns, data.weights)
+        }
         means = self._statistics(tuple(columns.get(e, e) for e in statistics))
         self.constants = data.known | dict(zip(statistics.values(), means, strict=True))
         self.constants |= {name: data.statistic(e) for e, name in extremes.items()}
@@ -72,27 +88,65 @@ class Objective:
 
     def _means(self, parts: tuple[sp.Expr, ...], owner: np.ndarray, values: Values) -> np.ndarray:
         totals: np.ndarray = np.zeros((len(parts), len(owner)), dtype=self.data.dtype)
-        weights = self.data.weights
-        for rows, span in _blocks(len(owner), self.data.width) if parts else ():
-            columns = {s: _cut(c, owner[rows], span) for s, c in self.columns.items()}
-            block = {s: v[:, None] if len(v) == 1 else v[rows, None] for s, v in values.items()} | columns
+        for switch, places in _by_switch(parts).items():
+            if switch not in self.switched_on:
+                self.switched_on[switch] = _distinct_where(switch, self.columns, self.data.weights)
+            totals[places] = self._totals(tuple(parts[i] for i in places), owner, values, *self.switched_on[switch])
+        return totals / self.data.size[owner]
+
+    def _totals(
+        self, parts: tuple[sp.Expr, ...], owner: np.ndarray, values: Values, columns: Values, weights: np.ndarray | None
+    ) -> np.ndarray:
+        totals: np.ndarray = np.zeros((len(parts), len(owner)), dtype=self.data.dtype)
+        for rows, span in _blocks(len(owner), columns[self.data.model.x].shape[1]):
+            block = {s: v[:, None] if len(v) == 1 else v[rows, None] for s, v in values.items()}
+            block |= {s: _cut(c, owner[rows], span) for s, c in columns.items()}
             share = None if weights is None else _cut(weights, owner[rows], span).astype(float)
+            walk = Walk(block)
             for total, part, value in zip(totals, parts, self.data.evaluate(parts, block), strict=True):
                 added = _sum(value, share)
                 if part.is_Mul and value.dtype == float and not np.isfinite(added).all():
-                    added = _sum(_through_logarithms(part, block), share)
+                    added = _sum(_through_logarithms(part, walk), share)
                 total[rows] += added
-        return totals / self.data.size[owner]
+        return totals
+
+
+@lru_cache(maxsize=64)
+def _by_switch(parts: tuple[sp.Expr, ...]) -> dict[sp.Symbol | None, list[int]]:
+    """The places of costly parts, by a whole-numbered covariate that multiplies them, such as `censored`."""
+    places: dict[sp.Symbol | None, list[int]] = {}
+    for i, part in enumerate(parts):
+        switches = (f for f in sp.Mul.make_args(part) if isinstance(f, Covariate) and f.is_integer)
+        places.setdefault(next(switches, None) if part.has(*_COSTLY) else None, []).append(i)
+    return places
+
+
+def _distinct_where(switch: sp.Symbol, columns: Values, weights: np.ndarray | None) -> tuple[Values, np.ndarray | None]:
+    """The observations at which the switch is not zero, each once: those censored at one time cost no more than one."""
+    if any(len(column) > 1 or column.dtype != float for column in columns.values()) or not columns[switch].any():
+        return columns, weights
+    on = np.flatnonzero(columns[switch][0])
+    observed = np.vstack([column[:, on] for s, column in columns.items() if isinstance(s, Observed)])
+    order = np.lexsort(observed)
+    first = np.flatnonzero(np.r_[True, np.diff(observed[:, order]).any(axis=0)])
+    counts = np.ones((1, len(on))) if weights is None else weights[:, on[order]].astype(float)
+    return {s: column[:, on[order[first]]] for s, column in columns.items()}, np.add.reduceat(counts, first, axis=1)
 
 
 def _cut(column: np.ndarray, owner: np.ndarray, span: slice) -> np.ndarray:
     return column[:, span] if len(column) == 1 else column[owner, span]
 
 
-def _through_logarithms(product: sp.Expr, values: Values) -> np.ndarray:
-    """For a ratio whose parts overflow, as e^z/(1 + e^z) does."""
-    sign, size = Walk(values).signed_log(product)
-    return sign * np.exp(size)
+def _through_logarithms(product: sp.Expr, walk: Walk) -> np.ndarray:
+    """For a ratio whose parts overflow, as e^z/(1 + e^z) does, and for x^k log x at x = 0."""
+    sign, size = walk.signed_log(product)
+    vanishes, pole = np.False_, np.False_
+    for factor in product.args if np.isnan(size).any() else ():
+        if isinstance(factor, sp.exp):
+            vanishes = vanishes | (walk(factor.exp) == -np.inf)
+        elif factor.is_Pow and factor.exp.is_negative:
+            pole = pole | (walk(factor.base) == 0)
+    return np.where(vanishes & ~pole, 0, sign * np.exp(size))
 
 
 def _sum(part: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The search for the highest peak: many starts, few observations first, and lists where nothing is smooth."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 
 import numpy as np
 import sympy as sp
@@ -102,21 +102,24 @@ class Search:
         return peaks.best_of(min(count, len(rows)))
 
     def _look_further(self, space: Space, peaks: Peaks) -> Peaks:
-        """Climb from the other humps along each parameter that is a location or has two ends, and from far ridges."""
-        rows = np.flatnonzero(np.isfinite(peaks.value))
-
-        def climb_from(row: np.ndarray, points: np.ndarray) -> None:
-            if len(row):
-                others = self._ascend(space, peaks.owner[rows[row]], points, 1)
-                wanted = others.converged | (not self.local)
-                peaks.improve(rows[row[wanted]], others[wanted])
-
-        for j, param in enumerate(self.model.params):
-            suspect = param in starts.locations(self.model) or (space.has_low[j] and space.has_high[j])
-            if suspect and j not in space.held and len(rows):
-                climb_from(*other_humps(self.stages[0], space, peaks[rows], j))
-        climb_from(*far_ridges(self.stages[0], space, peaks[rows]))
+        for rows, others in self.elsewhere(space, peaks):
+            wanted = others.converged | (not self.local)
+            peaks.improve(rows[wanted], others[wanted])
         return peaks
+
+    def elsewhere(self, space: Space, peaks: Peaks) -> Iterator[tuple[np.ndarray, Peaks]]:
+        """Climbs from far ridges, and from other humps along each parameter that is a location or has two ends.
+
+        Each batch comes with the rows of `peaks` that it belongs to.
+        """
+        rows = np.flatnonzero(np.isfinite(peaks.value))
+        located = np.array([param in starts.locations(self.model) for param in self.model.params])
+        suspects = np.flatnonzero(located | (space.has_low & space.has_high)).tolist()
+        looks = [partial(other_humps, j=j) for j in suspects if j not in space.held]
+        for look in (*looks, far_ridges) if len(rows) else ():
+            row, points = look(self.stages[0], space, peaks[rows])
+            if len(row):
+                yield rows[row], self._ascend(space, peaks.owner[rows[row]], points, 1)
 
     def _over_values(self, space: Space, owner: np.ndarray, theta: np.ndarray, j: int, values: np.ndarray) -> Peaks:
         """The peak in the other parameters at each of a row's values of parameter j."""

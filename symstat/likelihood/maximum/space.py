@@ -112,6 +112,16 @@ class Space:
                 new[:, j] += step[:, j]
         return new
 
+    def between(self, owner: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The step that moves one point to the other."""
+
+        def coordinates(theta: np.ndarray) -> np.ndarray:
+            low, high = self.ends(owner, theta)
+            odds = np.where(self.has_low, theta - low, 1) / np.where(self.has_high, high - theta, 1)
+            return np.where(self.limited, np.log(odds), theta)
+
+        return np.nan_to_num(coordinates(end) - coordinates(start), posinf=0, neginf=0)
+
     def _shape(self, owner: np.ndarray, theta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each parameter's slope in its own coordinate, and how much of a move in its lower end it follows."""
         low, high = self.ends(owner, theta)
