@@ -136,7 +136,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.loggamma: Function("special.gammaln", lambda mp, u: mp.re(mp.loggamma(u)), math.lgamma),
     sp.factorial: Function("factorial", "factorial", lambda u: math.gamma(u + 1)),
     sp.factorial2: Function("double_factorial", lambda mp, u: mp.fac2(mp.nint(u))),
-    sp.binomial: Function("binomial", "binomial"),
+    sp.binomial: Function("binomial", lambda mp, n, k: mp.zero if k < 0 and mp.isint(k) else mp.binomial(n, k)),
     sp.RisingFactorial: Function("special.poch", "rf"),
     sp.FallingFactorial: Function("falling_factorial", "ff"),
     sp.beta: Function("special.beta", "beta"),

@@ -60,7 +60,8 @@ def double_factorial(u: Any) -> Any:
 
 def binomial(n: Any, k: Any) -> Any:
     """The binomial coefficient, for a negative whole n too."""
-    return np.where((n < 0) & (n % 1 == 0), np.power(-1.0, k) * special.binom(k - n - 1, k), special.binom(n, k))
+    value = np.where((n < 0) & (n % 1 == 0), np.power(-1.0, k) * special.binom(k - n - 1, k), special.binom(n, k))
+    return np.where((k < 0) & (k % 1 == 0), 0.0, value)
 
 
 def falling_factorial(u: Any, k: Any) -> Any:
