@@ -5,6 +5,7 @@ import sympy as sp
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.statistics import Observation, OrderStatistics, SampleSum
 from symstat.core.step import Step, say
+from symstat.estimators.designs import is_random
 from symstat.estimators.forms import parts_of
 from symstat.estimators.terms import coordinates
 from symstat.estimators.truncation import truncation
@@ -34,12 +35,14 @@ def sufficient_statistics(model: Declaration) -> tuple[sp.Expr, ...]:
 def is_function_of_sufficient(model: Declaration, statistic: sp.Expr) -> bool:
     """For a statistic that is written in sums."""
     sufficient = sufficient_statistics(model)
-    if sufficient == (OrderStatistics(model.x),):
+    if sufficient == (OrderStatistics(model.x),) and not model.covariates:
         return not statistic.has(Observation)
     terms = [parts_of(model, s.term) for s in sufficient if isinstance(s, SampleSum)]
     sorted_terms = [s.term for s in sufficient if isinstance(s, OrderStatistics)]
 
     def is_known(part: sp.Expr) -> bool:
+        if model.covariates:
+            return part in sufficient or not is_random(model, part)
         if part in sufficient or (not isinstance(part, Observation) and part.term in sorted_terms):
             return True
         inner, x = statistics_in(part.term), model.x

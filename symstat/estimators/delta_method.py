@@ -12,13 +12,13 @@ from symstat.core.statistics import SampleMax, SampleMean, SampleMin
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Normal
 from symstat.estimators.checks import follows
-from symstat.estimators.conditions import merged
+from symstat.estimators.conditions import merged, narrowed
 from symstat.estimators.consistency import consistent
 from symstat.estimators.convergence import Influence, Limit, in_means, influence_of, limit_of
 from symstat.estimators.forms import masked, neat
 from symstat.estimators.limits import in_large_samples
 from symstat.estimators.population import population_mean
-from symstat.estimators.terms import terms_of
+from symstat.estimators.terms import holds, terms_of
 from symstat.estimators.totals import UNDECIDED, combined
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
 from symstat.results.derivation import Derivation
@@ -32,9 +32,9 @@ def label_of(model: Declaration) -> sp.Expr:
     return applied(r"\operatorname{AVar}", "AVar", estimator_name(model))
 
 
-def limit_law(model: Declaration, target: sp.Expr, variance: sp.Expr) -> sp.Basic:
+def limit_law(model: Declaration, target: sp.Expr, variance: sp.Expr, drift: sp.Expr = sp.S.Zero) -> sp.Basic:
     error = sp.sqrt(model.size) * (estimator_name(model) - target)
-    return chain(error, "->p", 0) if variance == 0 else chain(error, "->d", Normal(sp.S.Zero, variance).notation)
+    return chain(error, "->p", drift) if variance == 0 else chain(error, "->d", Normal(drift, variance).notation)
 
 
 def covariances(model: Declaration, functions: Sequence[sp.Expr], halves: tuple[sp.Expr, ...] = ()) -> Total:
@@ -71,22 +71,17 @@ def _first_order(model: Declaration, influence: Influence) -> sp.Expr:
     return sp.Add(*(sp.Mul(c, SampleMean(g) - expected(g), evaluate=c == 1) for g, c in terms.items() if g != 1))
 
 
-def _drifts(model: Declaration, statistic: sp.Expr, limit: Limit, target: sp.Expr) -> bool:
-    """Whether the part that depends on n may matter on the scale of 1/√n."""
-    expression, meaning = masked(in_means(model, statistic))
-    if not expression.has(model.size) and not target.has(model.size):
-        return False
-    settled = in_large_samples(target, model.size, model.domain)
-    if settled is None:
-        return True
-    at_limit = expression.xreplace({s: limit.parts.get(part, s) for s, part in meaning.items()})
-    gap = neat(at_limit - limit.value - (target - settled), model)
-    if not gap.has(model.size):
-        return gap != 0
+def _drift(model: Declaration, statistic: sp.Expr, limit: Limit, target: sp.Expr) -> sp.Expr | None:
+    """What the part that depends on n adds on the scale of 1/√n, if that settles at a constant."""
+    (expression, meaning), n = masked(in_means(model, statistic)), model.size
+    if not expression.has(n) and not target.has(n):
+        return sp.S.Zero
+    gap = neat(expression.xreplace({s: limit.parts.get(part, s) for s, part in meaning.items()}) - target, model)
     # A rational function of n that tends to zero does so at least as fast as 1/n.
-    rational = gap.is_rational_function(model.size)
-    drift = in_large_samples(gap if rational else sp.sqrt(model.size) * gap, model.size, model.domain)
-    return drift is None or neat(drift, model) != 0
+    drift = in_large_samples(gap if gap.is_rational_function(n) else sp.sqrt(n) * gap, n, model.domain)
+    if drift is None or holds(drift, meaning) or drift.has(sp.oo, -sp.oo, sp.zoo):
+        return None
+    return neat(drift, narrowed(model, limit.conditions))
 
 
 @theorem(TITLE)
@@ -99,7 +94,8 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
         return Derivation(TITLE, "nonexistent", sp.nan, steps, of_population(model), settles.conditions, label=label)
     limit = limit_of(model, statistic) if settles.value else None
     influence = influence_of(model, statistic) if limit else None
-    if limit is None or influence is None or _drifts(model, statistic, limit, target):
+    drift = _drift(model, statistic, limit, target) if limit and influence else None
+    if limit is None or influence is None or drift is None:
         why = "It was not shown to be a smooth function of means, medians and extremes that tends to the target."
         return undecided(TITLE, introduce(model, statistic), say(why))
     total = _variance(model, influence)
@@ -117,12 +113,14 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
             yield say(
                 "An extreme reaches its end faster than {rate}, so it adds nothing.", rate=1 / sp.sqrt(model.size)
             )
+        if drift != 0:
+            yield say("The terms in {n} add a bias of order {bias}.", n=model.size, bias=drift / sp.sqrt(model.size))
         if influence.halves:
             yield say("The median is off by the share of the sample below it, less one half, over the density there.")
         if influence.function != 0:
             yield say(
                 "Expand {w} to first order about the limit:",
-                chain(w - target, "approx", _first_order(model, influence)),
+                chain(w - target - drift / sp.sqrt(model.size), "approx", _first_order(model, influence)),
                 w=w,
                 random=True,
             )
@@ -131,6 +129,6 @@ def asymptotic_variance(model: Declaration, statistic: sp.Expr, target: sp.Expr)
             yield say("So {error} has no limit with a finite variance.", error=scaled, result=True)
             return
         reason = "No term of first order is left, so" if total.value == 0 else "By the central limit theorem,"
-        yield say(reason, limit_law(model, target, total.value), result=True)
+        yield say(reason, limit_law(model, target, total.value, drift), result=True)
 
     return Derivation(TITLE, total.status, total.value, argument, of_population(model), conditions, label=label)

@@ -60,7 +60,7 @@ def _verdict(model: Declaration, value: sp.Expr, asymptotic: bool, bound: bool, 
                 "So {w} is {how} the other.", w=w, how=("as precise as", "more precise than", "less precise than")[side]
             )
     elif asymptotic and value == 1:
-        yield say("So {w} is asymptotically efficient: it is best asymptotically normal.", w=w)
+        yield say("So {w} is asymptotically efficient: its limiting variance attains the bound.", w=w)
     elif value == 1 and not biased:
         yield say("The bound is attained, so no unbiased estimator has a smaller variance.")
     elif not biased and value.has(model.size) and in_large_samples(value, model.size, model.domain) == 1:

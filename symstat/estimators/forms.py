@@ -101,8 +101,10 @@ def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
     """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
-    if e.has(sp.Piecewise) and not e.has(sp.Integral, sp.Sum) and (cases := sp.piecewise_fold(e)).is_Piecewise:
-        return sp.Piecewise(*((_shortest(value, model, by), where) for value, where in cases.args))
+    if e.has(sp.Piecewise) and not e.has(sp.Integral, sp.Sum):
+        expression, meaning = masked(e)  # cases that differ between observations stay inside their sum
+        if (cases := sp.piecewise_fold(expression).xreplace(meaning)).is_Piecewise:
+            return sp.Piecewise(*((_shortest(value, model, by), where) for value, where in cases.args))
     return _shortest(e, model, by)
 
 

@@ -167,7 +167,9 @@ def _poisson(f: _Factors, problem: Problem) -> Inverse | None:
     base = 1 + a / count
     if base == 0:
         return Inverse(sp.factorial(k) / count**k * Indicator(sp.Eq(t, k)))
-    return Inverse(falling(t, k) / count**k * base ** (t - k), (count > -a,) if a == -1 and k != 0 else ())
+    return Inverse(
+        falling(t, k) / count**k * base ** (t - k), (count > -a,) if a.is_Integer and a < 0 and k != 0 else ()
+    )
 
 
 def _binomial(f: _Factors, problem: Problem) -> Inverse | None:

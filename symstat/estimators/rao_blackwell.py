@@ -44,7 +44,7 @@ _TITLE = "Rao–Blackwell"
 def _attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
     if is_function_of_sufficient(model, in_sums(model, statistic)):
         yield Total("closed", statistic, (), [say("{w} is already a function of it.", w=estimator_name(model))])
-    average = symmetrised(in_sums(model, statistic), model.size)
+    average = None if model.covariates else symmetrised(in_sums(model, statistic), model.size)
     average = None if average is None else in_sums(model, average)
     if average is not None and is_function_of_sufficient(model, average):
         yield Total("closed", shown(neat(average, model), model.size), (), lambda: _by_symmetry(model, statistic))
@@ -106,8 +106,8 @@ def _checked(model: Declaration, statistic: sp.Expr, total: Total) -> Total:
 
 @theorem(_TITLE)
 def rao_blackwell(model: Declaration, statistic: sp.Expr) -> Derivation:
-    if not model.pieces or model.covariates:
-        return undecided(_TITLE, say("It needs a declared density, and observations with one law."))
+    if not model.pieces:
+        return undecided(_TITLE, say("It needs a declared density."))
     if holds(statistic, model.params):
         raise SymstatError("only a statistic can be improved, and this one holds an unknown parameter")
     total = best_of(_checked(model, statistic, total) for total in _attempts(model, statistic))
