@@ -75,8 +75,8 @@ def consistent(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Deriv
     for method in (_by_continuity, _by_heavy_tails, _by_rate, _by_mean_square):
         if (found := method(model, statistic, target)) is not None:
             return found
-    why = "Its limit could not be found." + " It may depend on how the covariates go on." * bool(model.covariates)
-    return undecided(_TITLE, introduce(model, statistic), say(why))
+    why = say("Its limit could not be found." + " It may depend on how the covariates go on." * bool(model.covariates))
+    return undecided(_TITLE, introduce(model, statistic), why)
 
 
 def _by_continuity(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivation | None:
@@ -158,7 +158,8 @@ def _by_rate(model: Declaration, statistic: sp.Expr, target: sp.Expr) -> Derivat
         return None
     names = (f"Z_{i}" if len(meaning) > 1 else "Z" for i in range(1, len(meaning) + 1))
     errors = {
-        s: model.fresh(name, real=True, positive=extremes or None) for s, name in zip(meaning, names, strict=True)
+        s: model.fresh(name, **{"positive" if extremes else "real": True})
+        for s, name in zip(meaning, names, strict=True)
     }
     near = {s: found for s, z in errors.items() if (found := _near(model, meaning[s], z)) is not None}
     if len(near) < len(meaning) or _may_straddle(model, expression, near):

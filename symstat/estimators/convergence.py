@@ -142,6 +142,7 @@ def part_limit(model: Declaration, part: sp.Expr) -> Limit | None:
     if scaled is None:
         return None
     law = scaled[0]
+    piece: Piece | None
     if isinstance(part, SampleMedian):
         value, piece = _median(law), law.pieces[0]
     else:

@@ -47,10 +47,10 @@ def attempts(model: Declaration, statistic: sp.Expr) -> Iterator[Total]:
         return
     for reduction in sum_reductions(model, statistic):
         yield over(model, reduction)
+    yield _by_events(model, statistic)
     yield _by_parts(model, statistic)
     if scaled := on_own_scale(model, statistic):
         yield mean_by_order(*scaled)
-    yield _by_events(model, statistic)
     yield _given_extremes(model, statistic)
     yield by_homogeneity(model, statistic, mean_of)
     yield by_deviations(model, statistic)

@@ -33,7 +33,7 @@ def _checked(model: Declaration, statistic: sp.Expr, total: Total, averaged: sp.
     """The total with its conditions in order, if simulation agrees that it is the mean of `averaged`."""
     if total.status in ("undecided", "nonexistent"):
         return replace(total, value=sp.nan, conditions=tuple(c for c in total.conditions if sp.S(c).has(sp.Mod)))
-    conditions = merged(model, (*total.conditions, *defined_for(model, statistic)))
+    conditions = merged(model, (*total.conditions, *defined_for(model, statistic, total.value)))
     if conditions is None:
         closing = say("That needs {c}, which does not hold here.", c=tuple(c for c in total.conditions if c != sp.true))
         return replace(UNDECIDED, argument=lambda: (*steps_of(total.argument), closing))

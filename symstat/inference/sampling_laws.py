@@ -9,21 +9,12 @@ from symstat.calculus.terms import symbols_of
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import chain, equal, probability_of
 from symstat.core.step import Step, say
-from symstat.estimators import additive
 from symstat.estimators.laws import law_of
 from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.likelihood.decomposition import over_sample
 from symstat.theory import named_laws as named
 from symstat.theory.cumulative import cumulative, is_open, tail_at
 from symstat.theory.quantile import quantile
-
-_TABULATED: dict[type, type[named.TabulatedLaw]] = {
-    additive.Normal: named.Normal,
-    additive.Gamma: named.Gamma,
-    additive.Poisson: named.Poisson,
-    additive.Binomial: named.Binomial,
-    additive.NegativeBinomial: named.NegativeBinomial,
-}
 
 
 @dataclass(frozen=True)
@@ -78,10 +69,12 @@ def law_of_term(model: Declaration, term: sp.Expr) -> TermLaw | None:
 
 def law_of_sum(model: Declaration, term: TermLaw) -> SamplingLaw | None:
     """The law of Σ term.standard. Observations add if they differ in the first parameter alone, or are normal."""
-    kind, (first, *rest) = _TABULATED.get(type(term.law)), vars(term.law).values()
+    kind, (first, *rest) = term.law.kind, vars(term.law).values()
+    if not issubclass(kind, named.TabulatedLaw):
+        return None
     if kind is named.Normal:
         rest = [over_sample(rest[0], model.size)]
-    elif kind is None or any(symbols_of(e) & set(model.covariates) for e in rest):
+    elif any(symbols_of(e) & set(model.covariates) for e in rest):
         return None
     law = kind((over_sample(first, model.size), *rest))
     added = say(

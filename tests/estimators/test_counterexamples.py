@@ -29,7 +29,7 @@ def test_a_mean_falls_on_both_sides_of_a_step():
 def test_a_target_may_move_with_n():
     assert normal.estimator("mean(x)", "mu + 1/n").consistent()
     assert not normal.estimator("sum(x)", "n mu").consistent()
-    assert normal.estimator("mean(x)", "mu + 1/sqrt(n)").asymptotic_variance().status == "undecided"
+    assert "N(−1, 1)" in str(normal.estimator("mean(x)", "mu + 1/sqrt(n)").asymptotic_variance())
 
 
 def test_singular_points_are_left_out():
@@ -94,6 +94,20 @@ def test_no_claim_is_made_for_targets_that_the_rules_do_not_cover():
     assert normal.umvue("mu^c").status == "undecided"  # it has one at c = 2
     assert uniform.umvue("log(abs(t - 1))").status != "closed"  # the formal solution has no mean
     assert not holds_at(ss.load("poisson").umvue("lambda^(n - 3)"), n=2)
+
+
+def test_estimators_of_counts_are_right_on_the_least_samples():
+    failures = ss.Model("p (1 - p)^x", "x = 0, 1, ...", "0 < p < 1")
+    # Given their total t, two such counts are equally likely to be any pair that adds up to it.
+    improved = failures.estimator("I(x[1] > 1)").rao_blackwell()
+    assert [improved.numeric([0, t]) for t in range(5)] == pytest.approx([0, 0, 1 / 3, 2 / 4, 3 / 5])
+    both = ss.load("poisson").estimator("I(x[1] == 1) I(x[2] == 1)").rao_blackwell()
+    assert not holds_at(both, n=2) and both.numeric([0, 0, 2]) == pytest.approx(2 / 9)
+
+
+def test_the_minimax_proportion_keeps_a_bias_in_the_limit():
+    result = ss.load("bernoulli").estimator("(sum(x) + sqrt(n)/2)/(n + sqrt(n))").asymptotic_variance()
+    assert result.numeric(p=0.2) == pytest.approx(0.16) and "N((1 − 2p)/2," in str(result)
 
 
 def test_the_mean_of_a_cauchy_sample_has_the_law_of_one_observation():

@@ -36,7 +36,14 @@ def test_the_umvues_of_a_line_are_those_of_least_squares():
     assert line.umvue("v").numeric(data) == pytest.approx(squares / 2)
 
 
+def test_cases_that_differ_between_observations_stay_in_their_sum():
+    model = ss.Model("1/(b z)", "0 < x < b z", "b > 0", covariates="z > 0")
+    share = model.estimator("mean(I(x > 1))").expectation()
+    assert share.numeric(z=Z, n=3, b=1.5) == pytest.approx(stats.uniform(0, 1.5 * Z).sf(1).mean())
+
+
 def test_efficiency_and_limits():
     pooled = exposure.estimator("sum(x)/sum(z)")
     assert pooled.efficiency().value == 1
+    assert exposure.estimator("mean(x/z)").rao_blackwell().numeric({"z": Z, "x": [1, 0, 5]}) == pytest.approx(1.5)
     assert pooled.consistent("mse").status == "undecided"  # true just if Σz grows without bound
