@@ -5,6 +5,7 @@ from functools import partial
 
 import sympy as sp
 
+from symstat.calculus.terms import put
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.notation import equal, expected
@@ -32,11 +33,10 @@ def over(model: Declaration, reduction: Reduction) -> Total:
 
 
 def _under(law: Declaration, function: sp.Expr) -> Total:
-    clipped = function.has(sp.Min, sp.Max)  # a clip may hide a pole, and cannot be evaluated at one
-    ends = ((p, end) for p in law.pieces for r in p.region for end in (r.low, r.high) if law.discrete and not clipped)
+    ends = ((p, end) for p in law.pieces for r in p.region for end in (r.low, r.high) if law.discrete)
     for piece, end in ends:
         # An indeterminate value, such as 0 log 0, proves nothing.
-        if not end.is_infinite and function.xreplace({law.x: end}).has(sp.zoo) and piece.density.subs(law.x, end) != 0:
+        if not end.is_infinite and put(function, law.x, end).has(sp.zoo) and piece.density.subs(law.x, end) != 0:
             why = "With positive probability {event}, and there {g} has no finite value."
             return Total("nonexistent", sp.nan, (), [say(why, event=equal(law.x, end), g=function, random=True)])
     found = expectation(law, function)
@@ -50,7 +50,7 @@ def _independent(model: Declaration, reduction: Reduction) -> Total:
     products = []
     for part, coefficient in terms_of(parts_of(joint, reduction.expression), joint.variables).items():
         each = {law: sp.Mul(*(f for f in sp.Mul.make_args(part) if holds(f, law.variables))) for law in reduction.laws}
-        if sp.Mul(*each.values()) != part:
+        if any(holds(g, set(joint.variables) - set(law.variables)) for law, g in each.items()):
             return expectation(joint, reduction.expression)
         used = {expected(g): _under(law, g) for law, g in each.items() if g != 1}
         factors |= used

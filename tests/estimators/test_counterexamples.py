@@ -8,6 +8,7 @@ import sympy as sp
 from scipy import integrate, stats
 
 import symstat as ss
+from symstat.estimators.convergence import limit_of
 
 NORMAL, LINE = "exp(-(x - mu)^2/2)/sqrt(2 pi)", "-oo < x < oo"
 normal = ss.Model(NORMAL, LINE, "mu", known="c > 0")
@@ -60,11 +61,20 @@ def test_a_single_observation_of_small_weight_leaves_the_asymptotic_variance():
     [
         lambda: exponential.estimator("mean(x) + exp(n x[1] - n^2)", "1/r").consistent("mse"),  # infinite once n > r/2
         lambda: uniform.estimator("mean(log(max(x) - x))", "log(t) - 1").consistent(),  # always −∞
-        lambda: ss.Model("I(abs(x - t) > 1)/2", "t - 2 < x < t + 2", "t").estimator("median(x)").consistent(),
     ],
 )
 def test_inconsistent_estimators_are_not_called_consistent(claim):
     assert claim().value is not True
+
+
+def test_a_median_does_not_settle_in_a_gap():
+    gapped = ss.Model("I(abs(x - t) > 1)/2", "t - 2 < x < t + 2", "t").estimator("median(x)")
+    assert limit_of(gapped.declaration, gapped.statistic) is None
+
+
+def test_an_event_in_two_variables_is_not_split_between_them():
+    below = uniform.estimator("I(median(x) < 1)").expectation()
+    assert below.numeric(n=3, t=4) == pytest.approx(stats.beta(2, 2).cdf(1 / 4))
 
 
 def test_a_geometric_rate_depends_on_its_ratio():
