@@ -183,8 +183,7 @@ class Fit(Shown):
             ends = [(value - z * se, value + z * se) for value, se in pairs]
         else:
             ends = [
-                profile_interval(self.profile, j, se, self.allowed_drop(j, level), self.procedure.local)
-                for j, (_, se) in enumerate(pairs)
+                profile_interval(self.profile, j, se, self.allowed_drop(j, level)) for j, (_, se) in enumerate(pairs)
             ]
         return Intervals(
             self._by_name(ends), self.model.params, "Wald" if kind == "wald" else "profile-likelihood", level
@@ -198,7 +197,8 @@ class Fit(Shown):
     def profile(self) -> ProfileLikelihood:
         if self.found.maximum is None:
             raise SymstatError("the profile likelihood belongs to a fit by maximum likelihood")
-        return ProfileLikelihood(self.procedure.model, self.sample, self.procedure.known, self.found.maximum)
+        procedure = self.procedure
+        return ProfileLikelihood(procedure.model, self.sample, procedure.known, self.found.maximum, procedure.local)
 
     def function_of_parameters(self, target: Any) -> sp.Expr:
         function = read_target(target, self.model.names)

@@ -14,17 +14,15 @@ _ROUNDS = 60
 _FURTHER = np.cumprod(np.geomspace(2, 1000, 16))  # multiples of the first distance tried, up to 1e26
 
 
-def profile_interval(
-    profile: ProfileLikelihood, j: int, se: float, drop: float, local: bool = False
-) -> tuple[float, float]:
-    """It spans every peak that is high enough, unless only the `local` one is wanted.
+def profile_interval(profile: ProfileLikelihood, j: int, se: float, drop: float) -> tuple[float, float]:
+    """It spans every peak that is high enough.
 
     An end that the likelihood never falls far enough to give is the end of the parameter's range.
     """
     if math.isnan(drop):
         return math.nan, math.nan
     top, (low, high) = profile.maximum, profile.range_of(j)
-    kept = [top.estimates[j], *(theta[j] for theta, value in profile.rivals if value > top.loglik - drop and not local)]
+    kept = [top.estimates[j], *(theta[j] for theta, value in profile.rivals if value > top.loglik - drop)]
     with np.errstate(invalid="ignore"):
         return _end(profile, j, min(kept), se, drop, -1, low), _end(profile, j, max(kept), se, drop, 1, high)
 
@@ -56,7 +54,7 @@ def _end(profile: ProfileLikelihood, j: int, origin: float, se: float, drop: flo
         """The root of the fall is nearly linear in the distance, which suits the secant."""
         height, cramped = profile(j, place(distance))
         excess = np.sqrt(np.maximum(profile.maximum.loglik - height, 0)) - math.sqrt(drop)
-        # Floats give out before the profile has fallen far enough, so nothing further can be ruled out.
+        # The search gives out before the profile has clearly fallen far enough, so nothing further can be ruled out.
         return np.where(cramped & (excess < 0.1), np.nan, excess)
 
     first = se * math.sqrt(2 * drop) * np.array([0.8, 1.25]) if se > 0 else (abs(origin) or 1) * np.logspace(-14, 0, 15)
@@ -67,7 +65,7 @@ def _end(profile: ProfileLikelihood, j: int, origin: float, se: float, drop: flo
                 distance = _root(excess, near, at_near, far, at_far)
                 return end if math.isnan(distance) else float(place(np.array(distance)))
             # Beyond where the profile levels out, there is only rounding to make it fall.
-            if far > 100 * first[-1] and abs(at_far - at_near) < -1e-3 * at_far and at_far > -math.sqrt(drop):
+            if far > 100 * first[-1] and abs(at_far - at_near) < -1e-3 * at_far:
                 return end
             near, at_near = far, at_far
     return end

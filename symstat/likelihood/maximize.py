@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -114,56 +113,54 @@ def examine(
 
 
 class ProfileLikelihood:
-    """One sample's log-likelihood with one parameter fixed, and the others at their best."""
+    """One sample's log-likelihood with one parameter fixed, and the others at their best.
 
-    def __init__(self, model: Declaration, sample: Sample, known: Mapping[sp.Symbol, Any], maximum: Maximum) -> None:
-        self.maximum = maximum
-        # The points found so far on each profile. Far from the maximum, only they show where the ridge has gone.
-        self.trails = [maximum.estimates[None] for _ in model.params]
+    The `rivals` are other peaks and limits of the likelihood, which are not sought beside a `local` maximum.
+    """
+
+    def __init__(
+        self, model: Declaration, sample: Sample, known: Mapping[sp.Symbol, Any], maximum: Maximum, local: bool
+    ) -> None:
+        self.maximum, top, owner = maximum, maximum.estimates[None], np.zeros(1, dtype=int)
+        # The points found so far on each profile. Far from the maximum, only they show where its ridge has gone.
+        self.trails = [top for _ in model.params]
+        self.rivals: list[tuple[np.ndarray, float]] = []
         with np.errstate(all="ignore"):
-            self.search = Search(_laid_out(model, sample, known), False, {}, local=False)
-            self.space = Space(self.search.data)
+            data = _laid_out(model, sample, known)
+            self.search, self.space, self.size = Search(data, False, {}, local=False), Space(data), data.size[0]
+            if self.search.rough and maximum.smooth.all() and not local:
+                peak = climb(self.search.objective, self.space, owner, top, maximum.smooth[None], at_peak=True)
+                for _, others in self.search.elsewhere(self.space, peak):
+                    self.rivals += zip(others.theta, others.value * self.size, strict=True)
+        self.search.follows_ridges = False
 
     def __call__(self, j: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At these values of parameter j; -inf where the data or the declaration rule one out.
 
-        Also where that is only a lower bound, since another parameter would have to pass the range of floats.
+        Also where that is only a lower bound, since the climb in the other parameters ran out of steps or of floats.
         """
         space = self.space.holding(j)
         with np.errstate(all="ignore"):
-            peaks = self.search.best(space, np.zeros(len(values), dtype=int), self._starts(j, values))
+            peaks = self.search.best(space, np.zeros(len(values), dtype=int), self._starts(space, j, values))
             for row in np.arange(len(values))[:, None] if self.maximum.delicate else ():
                 peaks[row] = refined(space, peaks[row])
         self.trails[j] = np.vstack([self.trails[j], peaks.theta[peaks.converged]])
-        cramped = peaks.beyond_floats & np.isfinite(peaks.value) & ~peaks.converged
-        return peaks.value * self.search.data.size[0], cramped
+        stuck = peaks.beyond_floats | ((peaks.gain * self.size > 0.01) & self.maximum.smooth.all())
+        return peaks.value * self.size, stuck & np.isfinite(peaks.value) & ~peaks.converged
 
-    def _starts(self, j: int, values: np.ndarray) -> np.ndarray:
-        """The best of the maximum, the trail's nearest point, and a guess on the line through its nearest two."""
-        space, trail, owner = self.space, self.trails[j], np.zeros(len(values), dtype=int)
+    def _starts(self, held: Space, j: int, values: np.ndarray) -> np.ndarray:
+        """The best of a few steps from the maximum, from each rival, and from the trail carried on in a line."""
+        trail, owner = self.trails[j], np.zeros(len(values), dtype=int)
         order = np.argsort(np.abs(trail[:, j] - values[:, None]), axis=1)
         nearest, second = trail[order[:, 0]], trail[order[:, min(1, len(trail) - 1)]]
-        points = np.array([np.tile(trail[0], (len(values), 1)), nearest, nearest])
-        points[:, :, j] = values
-        course = space.between(owner, second, nearest)
-        share = space.between(owner, nearest, points[1])[:, [j]] / course[:, [j]]
-        points[2] = space.move(owner, nearest, share * course)
-        points[2, :, j] = values
-        heights = [self.search.objective.value(owner, space.holding(j).inside(owner, each)) for each in points]
-        return points[np.nan_to_num(heights, nan=-np.inf).argmax(axis=0), np.arange(len(values))]
-
-    @cached_property
-    def rivals(self) -> list[tuple[np.ndarray, float]]:
-        """Other peaks and limits of the likelihood, each with its log-likelihood."""
-        if not self.maximum.smooth.all() or not self.search.rough:
-            return []
-        theta, owner = self.maximum.estimates[None], np.zeros(1, dtype=int)
-        with np.errstate(all="ignore"):
-            top = climb(self.search.objective, self.space, owner, theta, self.maximum.smooth[None], at_peak=True)
-            found = [others for _, others in self.search.elsewhere(self.space, top)]
-        self.trails = [np.vstack([trail, *(others.theta for others in found)]) for trail in self.trails]
-        size = self.search.data.size[0]
-        return [pair for others in found for pair in zip(others.theta, others.value * size, strict=True)]
+        here = np.arange(trail.shape[1]) == j
+        course = self.space.between(owner, second, nearest)
+        share = self.space.between(owner, nearest, np.where(here, values[:, None], nearest))[:, [j]] / course[:, [j]]
+        guesses = [trail[0], self.space.move(owner, nearest, share * course), *(theta for theta, _ in self.rivals)]
+        points = np.stack([np.where(here, values[:, None], guess) for guess in guesses], axis=1).reshape(-1, len(here))
+        owner, free = np.repeat(owner, len(guesses)), np.tile(self.maximum.smooth & ~here, (len(points), 1))
+        peaks = climb(self.search.stages[0], held, owner, held.inside(owner, points), free, roughly=True, iterations=12)
+        return np.where(here, values[:, None], peaks.best_of(len(guesses)).theta)
 
     def range_of(self, j: int) -> tuple[float, float]:
         """The ends of parameter j that hold whatever the others are."""

@@ -48,7 +48,7 @@ class Formulas:
         self.strides: Named = {}
         walls = sp.Add(*(sp.log(Indicator(wall)) for wall in limits(model).walls))
         self.extremes: Named = {e: sp.Dummy("extreme") for e in sp.ordered(walls.atoms(SampleStatistic))}
-        log_f = self._with_exponentials(log_f)
+        log_f = self._with_exponentials(log_f.replace(self._is_switched_log, _switched_log))
         # Multiplying out x - μ would lose every digit of data that lie far from zero, so it is named instead.
         centred = {node: Observed(f"centred {i}", real=True) for i, node in enumerate(self._centred(log_f))}
         self.centred = {name: node for node, name in centred.items()}
@@ -62,6 +62,12 @@ class Formulas:
 
     def _is_mixed(self, e: sp.Basic) -> bool:
         return bool(e.free_symbols & self.params and observed_in(e))
+
+    def _is_switched_log(self, e: sp.Basic) -> bool:
+        """log S^c with c zero or one, which was left whole since the sign of S was not proved."""
+        switch = e.args[0].exp if isinstance(e, sp.log) and e.args[0].is_Pow else None
+        r = self.model.domain[switch] if switch in self.model.covariates else None
+        return r is not None and (r.low, r.high, r.step) == (0, 1, 1)
 
     def _with_exponentials(self, e: sp.Expr) -> sp.Expr:
         """(x/λ)^k as exp(k (log x - log λ)), whose logarithm is taken once and for all."""
@@ -133,6 +139,10 @@ class Formulas:
         if not part.has(sp.Integral, sp.Sum):
             part = part.xreplace({node: _name(node, self.columns) for node in costly})
         return _name(part, kernels)
+
+
+def _switched_log(e: sp.log) -> sp.Expr:
+    return e.args[0].exp * sp.log(e.args[0].base)
 
 
 def _stride(r: Range) -> sp.Expr:

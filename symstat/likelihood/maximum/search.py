@@ -26,7 +26,7 @@ class Search:
     """Each method takes rows: a replicate, and a point that gives the held parameters and perhaps a start."""
 
     def __init__(self, data: Replicates, separated: bool, profile: Mapping[sp.Symbol, sp.Expr], local: bool) -> None:
-        self.local = local
+        self.local, self.follows_ridges = local, True
         self.data, self.model, self.separated, self.profile = data, data.model, separated, profile
         self.objective = Objective(data, separated)
         self.rough = touches_data(self.model, separated)
@@ -115,8 +115,8 @@ class Search:
         rows = np.flatnonzero(np.isfinite(peaks.value))
         located = np.array([param in starts.locations(self.model) for param in self.model.params])
         suspects = np.flatnonzero(located | (space.has_low & space.has_high)).tolist()
-        looks = [partial(other_humps, j=j) for j in suspects if j not in space.held]
-        for look in (*looks, far_ridges) if len(rows) else ():
+        looks: list[Callable] = [partial(other_humps, j=j) for j in suspects if j not in space.held]
+        for look in looks + [far_ridges] * self.follows_ridges if len(rows) else ():
             row, points = look(self.stages[0], space, peaks[rows])
             if len(row):
                 yield rows[row], self._ascend(space, peaks.owner[rows[row]], points, 1)
