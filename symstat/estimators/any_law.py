@@ -74,11 +74,13 @@ class AnyLaw:
 
         def argument() -> Iterator[Step]:
             yield say(
-                "Let {w}, for fixed weights. By linearity, {name} is unbiased for every {mu} just when {one}:",
+                "The observations are independent, with mean {mu} and variance {sigma2}. Let {w}, for fixed weights. "
+                "By linearity, {name} is unbiased for every {mu} just when {one}:",
                 equal(expected(w), mu * SampleSum(k)),
                 w=equal(w, SampleSum(k * x)),
                 name=w,
                 mu=mu,
+                sigma2=sigma2,
                 one=equal(SampleSum(k), 1),
                 random=True,
             )

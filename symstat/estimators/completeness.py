@@ -1,11 +1,13 @@
 """Whether the minimal sufficient statistic is complete: shown, refuted, or left undecided."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.statistics import Observation, OrderStatistics, SampleSum
 from symstat.core.step import Step, say
-from symstat.estimators.designs import is_random
+from symstat.estimators.designs import holds_a_response
 from symstat.estimators.forms import parts_of
 from symstat.estimators.terms import coordinates
 from symstat.estimators.truncation import truncation
@@ -42,7 +44,7 @@ def is_function_of_sufficient(model: Declaration, statistic: sp.Expr) -> bool:
 
     def is_known(part: sp.Expr) -> bool:
         if model.covariates:
-            return part in sufficient or not is_random(model, part)
+            return part in sufficient or not holds_a_response(model, part)
         if part in sufficient or (not isinstance(part, Observation) and part.term in sorted_terms):
             return True
         inner, x = statistics_in(part.term), model.x
@@ -91,8 +93,7 @@ def why_complete(model: Declaration) -> tuple[Step, ...] | None:
 @theorem(_TITLE)
 def complete(model: Declaration) -> Derivation:
     if proof := why_complete(model):
-        closing = say("The minimal sufficient statistic is complete.", result=True)
-        return Derivation(_TITLE, "closed", True, (*proof, closing), of_population(model))
+        return Derivation(_TITLE, "closed", True, (*proof[:-1], replace(proof[-1], result=True)), of_population(model))
     minimal = minimal_statistic(model)
     if minimal is None or not minimal.minimal:
         return undecided(_TITLE, say("No statistic was shown to be minimal sufficient, so there is none to examine."))

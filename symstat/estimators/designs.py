@@ -21,7 +21,7 @@ from symstat.likelihood.averages import statistics_in
 _MOST_SUMS = 4
 
 
-def is_random(model: Declaration, statistic: sp.Expr) -> bool:
+def holds_a_response(model: Declaration, statistic: sp.Expr) -> bool:
     """A statistic of the covariates alone is a known constant."""
     return statistic.has(*model.variables)
 
@@ -55,7 +55,7 @@ def _cumulant_label(block: tuple[sp.Expr, ...]) -> sp.Expr:
 def mean_over_a_design(model: Declaration, statistic: sp.Expr) -> Total:
     """For a polynomial in sums. Cumulants add over independent observations, and moments are made of cumulants."""
     expression, meaning = masked(statistic)
-    random = {s: part for s, part in meaning.items() if is_random(model, part)}
+    random = {s: part for s, part in meaning.items() if holds_a_response(model, part)}
     if not all(isinstance(part, SampleSum) and not statistics_in(part.term) for part in random.values()):
         return UNDECIDED
     products = [(c, _factors(part, random)) for part, c in terms_of(expression, random).items()]

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.calculus.signs import sign
 from symstat.core.declaration import Declaration
-from symstat.core.notation import applied, equal, variance_of
+from symstat.core.notation import Notation, applied, equal, variance_of
 from symstat.core.step import Step, say
 from symstat.estimators.conditions import merged
 from symstat.estimators.forms import neat
@@ -18,13 +18,16 @@ from symstat.results.theorem import undecided
 
 
 def efficiency(
-    model: Declaration, spread: Derivation, rival: Derivation, asymptotic: bool, bound: bool, biased: bool
+    model: Declaration, spread: Derivation, rival: Derivation, asymptotic: bool, other: sp.Basic | None, biased: bool
 ) -> Derivation:
-    """The ratio of the rival's variance, or of the bound, to the estimator's `spread`."""
+    """The ratio of the rival's variance, or of the bound, to the estimator's `spread`. `other` is the rival itself."""
+    bound, name = other is None, Notation("{#0}'", "#0′", estimator_name(model))
     title = ("Asymptotic efficiency" if bound else "Asymptotic relative efficiency") if asymptotic else ""
     title = title or ("Efficiency" if bound else "Relative efficiency")
     w, inputs = estimator_name(model), of_size(model)
-    label = applied(r"\operatorname{eff}" + "_{\\infty}" * asymptotic, "eff" + "∞" * asymptotic, w)
+    label = applied(
+        r"\operatorname{eff}" + "_{\\infty}" * asymptotic, "eff" + "∞" * asymptotic, w, *[name] * (not bound)
+    )
     for part in (rival, spread):
         if part.status == "nonexistent":
             closing = say("So there is no ratio to take.", result=True)
@@ -44,7 +47,8 @@ def efficiency(
         if bound:
             yield say("The Cramér–Rao bound on that is {top}. Divide:", equal(label, value), top=top, result=True)
         else:
-            yield say("That of the other estimator is {top}. Divide:", equal(label, value), top=top, result=True)
+            why = "That of {other} is {top}. Divide it by the first:"
+            yield say(why, equal(label, value), other=equal(name, other), top=top, result=True, random=True)
         yield from _verdict(model, value, asymptotic, bound, biased)
 
     status = spread.status if rival.status == "closed" else rival.status

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
+from symstat.core.notation import hat
 from symstat.core.printing import text
 from symstat.core.statistics import Observation, OrderStatistics, observed_in
 from symstat.core.step import say
@@ -142,7 +143,13 @@ class Estimator:
         spreads = [e.asymptotic_variance() if asymptotic else e.variance() for e in compared]
         rival = crlb(model, self.target) if other is None else spreads[1]
         biased = other is None and not asymptotic and self.bias().value != 0
-        return efficiency(model, spreads[0], rival, asymptotic, bound=other is None, biased=biased)
+        return efficiency(model, spreads[0], rival, asymptotic, other and other._written, biased)
+
+    @property
+    def _written(self) -> sp.Basic:
+        if isinstance(self.statistic, Root):
+            return hat(self.statistic.function, "MLE" if self.statistic.equations is None else "MOM")
+        return self.statistic
 
     def __repr__(self) -> str:
         statistic = "an implicit estimate" if isinstance(self.statistic, Root) else text(self.statistic)

@@ -10,7 +10,7 @@ from symstat.calculus.terms import linear
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
-from symstat.core.notation import equal
+from symstat.core.notation import chain, equal
 from symstat.core.statistics import Indicator, SampleMax, SampleMin, SampleSum
 from symstat.core.step import say
 from symstat.estimators.forms import neat
@@ -51,14 +51,19 @@ def given_extremes(model: Declaration, statistic: sp.Expr, extremes: Sequence[sp
         return UNDECIDED
     means = {m: neat(total.value / mass.value, model, symbols) for m, total in totals.items()}
     back = {p: s for s, p in points.items()}
+    ends = [*[SampleMin(x), "<"] * (SampleMin(x) in points), x, *["<", SampleMax(x)] * (SampleMax(x) in points)]
+    inside = chain(*ends)
     step = say(
         "Given {t}, the other {k} observations are independent, with the density cut off there. For each of them,",
-        *(equal(given(m.function, *points), mean.xreplace(back)) for m, mean in means.items()),
+        *(equal(given(m.function, inside, *points), mean.xreplace(back)) for m, mean in means.items()),
         t=tuple(points),
         k=others,
         random=True,
     )
-    return Total("closed", neat(found[0].xreplace(means), model, symbols).xreplace(back), conditions, [step])
+    whole = found[0].xreplace(means)
+    why = "Each observation is as likely as another to be an extreme. Average over which it is:"
+    steps = [step, say(why, equal(given(statistic, *points), whole.xreplace(back)), random=True)]
+    return Total("closed", neat(whole, model, symbols).xreplace(back), conditions, steps)
 
 
 def _cut_integral(model: Declaration, g: sp.Expr, base: sp.Expr, between: Range, domain: Domain) -> Total:

@@ -12,7 +12,7 @@ from symstat.core.statistics import SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import averages_to
 from symstat.estimators.conditions import defined_for, merged
-from symstat.estimators.designs import is_random, over_the_design
+from symstat.estimators.designs import holds_a_response, over_the_design
 from symstat.estimators.forms import in_sums, masked, neat
 from symstat.estimators.means import attempts, mean_of
 from symstat.estimators.population import population_mean
@@ -58,7 +58,7 @@ def checked_variance(model: Declaration, statistic: sp.Expr) -> Total:
 
 def _of_a_sum(model: Declaration, statistic: sp.Expr) -> Total | None:
     expression, meaning = masked(in_sums(model, statistic))
-    terms = terms_of(expression, [s for s, part in meaning.items() if is_random(model, part)])
+    terms = terms_of(expression, [s for s, part in meaning.items() if holds_a_response(model, part)])
     terms.pop(sp.S.One, None)
     if len(terms) != 1:
         return None

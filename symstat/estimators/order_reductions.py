@@ -123,7 +123,7 @@ def _on_a_table(model: Declaration, statistic: sp.Expr, ranked: Ranked) -> Itera
     law = replace(declared(model, pieces[0].region, sp.S.One), pieces=tuple(pieces))
     lines = (equal(probability_of(equal(ranked, piece.region[0].low)), piece.density) for piece in pieces)
     step = say(
-        "Write {y}. It is on one side of a value just when all the observations are, so",
+        "The extreme {y} is on one side of a value just when all the observations are, so",
         *lines,
         y=equal(y, ranked),
         random=True,
@@ -165,9 +165,9 @@ def _by_density(model: Declaration, statistic: sp.Expr, ranked: list, on: Cumula
             event, chance = (sp.Le, capital) if ranks == [n] else (sp.Gt, 1 - capital)
             point = sp.Symbol(ys[0].name)
             yield say(
-                "Write {y}. It lies {side} a point just when all the observations do, so",
+                "The extreme {y} lies {side} a point just when all the observations do, so",
                 equal(probability_of(event(ys[0], point, evaluate=False)), chance**n),
-                y=Notation("#0", "#0", named, random=True),
+                y=Notation("#0", "#0", equal(ys[0], SampleMax(x) if ranks == [n] else SampleMin(x)), random=True),
                 side="at or below" if ranks == [n] else "above",
             )
             reason = "Take differences for its mass function:" if model.discrete else "Differentiate for its density:"

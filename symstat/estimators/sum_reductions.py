@@ -7,6 +7,7 @@ from functools import partial
 import sympy as sp
 
 from symstat.calculus.signs import sign
+from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
@@ -151,6 +152,8 @@ def _one_sum(model: Declaration, statistic: sp.Expr, sums: list) -> Iterator[Red
     rewritten = _in_basis(model, sums, {term: model.size * each.shift + each.step * summed})
     if rewritten is not None:
         reduced = collected(statistic.xreplace(rewritten), [total.symbol])
+        if reduced.is_rational_function(total.symbol) and not reduced.is_polynomial(total.symbol):
+            reduced = min(reduced, tidy(reduced), key=size_of)
         yield Reduction(reduced, (total.declaration,), lambda: explain_total(model, each))
 
 

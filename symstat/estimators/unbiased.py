@@ -12,7 +12,7 @@ from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
-from symstat.core.notation import applied, equal, expected
+from symstat.core.notation import Notation, applied, equal, expected
 from symstat.core.statistics import Indicator, SampleMean, SampleSum
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.additive import Binomial, Gamma, InverseGaussian, NegativeBinomial, Normal, Poisson
@@ -140,7 +140,8 @@ def _inverted(
         yield from explain(model, each)
         delta = applied(r"\delta", "δ", *(part.symbol for part in parts))
         yield say(
-            "We need a function with {equation} for all values of the parameters.",
+            "We need a function {delta} with {equation} for all values of the parameters.",
+            delta=Notation(r"\delta", "δ"),
             equation=equal(expected(delta), target),
         )
         yield from (explain_inversion(problem, table, back) for problem, table in steps)
