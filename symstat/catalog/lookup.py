@@ -12,6 +12,9 @@ from symstat.core.errors import ModelError
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.language.tokens import tokenize
 
+# A folder, and none of the signs of a formula such as x^2/9.
+_PATH = re.compile(r"[^*^]*[/\\][^*^]*")
+
 
 class Entry(NamedTuple):
     """`about` states the parametrisation, and `arguments` are those of `Model`."""
@@ -45,12 +48,18 @@ def find(name: str, others: tuple[str, ...] = ()) -> Entry:
     choices = {_folded(other): other for other in others} | {alias: entry.key for alias, entry in known.items()}
     nearest = dict.fromkeys(choices[match] for match in difflib.get_close_matches(_folded(name), choices, cutoff=0.7))
     advice = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
+    if _folded(name.partition("(")[0]) in known or re.fullmatch(r"\w+\(.*,.*\)", name):
+        advice = "Give the name alone, and any values as known, such as 'sigma = 1'. "
+    elif re.search(r"[*^+=]|^\d", name):
+        advice = "A formula goes after --density, or to Model. "
+    elif ".toml." in name.lower():
+        advice = "A model file's name must end in .toml. "
     raise ModelError(f"there is no model named {name!r:.80}. {advice}`symstat list` shows the catalogue")
 
 
 def is_file(name: str | os.PathLike) -> bool:
     """Whether this is a path. The form alone decides, so that a stray file never hides a catalogue model."""
-    return isinstance(name, os.PathLike) or name.lower().endswith(".toml") or "/" in name or os.sep in name
+    return isinstance(name, os.PathLike) or name.lower().endswith(".toml") or bool(_PATH.fullmatch(name))
 
 
 def model_arguments(name: str | os.PathLike, known: Any = ()) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`symstat check`: whether someone's formula is a model's result."""
 
 import difflib
+import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,18 +29,14 @@ _OF_ESTIMATOR = (
     *("expectation", "bias", "variance", "mse"),
     *("consistent", "efficiency", "asymptotic-variance", "rao-blackwell"),
 )
+_ALIASES = {"var": "variance", "information": "fisher", "sufficiency": "sufficient", "se": "standard-error"}
+_WRITTEN = re.compile(r"(?P<verb>E|Pr?)[(\[](?P<of>.+)[)\]]")
 
 
+@models.declares_a_model
 def check_command(
     words: Annotated[list[str], typer.Argument(metavar="[MODEL] RESULT CLAIM", show_default=False)],
-    density: models.Density = None,
-    support: models.Support = None,
-    params: models.Params = None,
-    known: models.Known = None,
-    variables: models.Variables = None,
-    covariates: models.Covariates = None,
-    normalize: models.Normalize = False,
-    sample_size: models.SampleSize = None,
+    declaring: models.Declaring,
     of: Annotated[
         str | None, typer.Option("--of", metavar="FORMULA", help="The argument of moment, expect or probability.")
     ] = None,
@@ -53,21 +50,21 @@ def check_command(
 
     For example: symstat check exponential mle "1/mean(x)"
 
-    RESULT is mean, variance, mgf, cdf, mom, loglik, mle, fisher, crlb, sufficient, umvue or another verb of a model;
+    RESULT is "P(X > 2)", "E[X^2]", mean, variance, cdf, mle, fisher, crlb, sufficient or another verb of a model;
     with --estimator, it is bias, variance, mse or the like. The exit status is 0 if the claim is right, and 1 if not.
     """
     if strays := [word for word in words if word.startswith("--")]:
         raise SymstatError(f"there is no option {strays[0]}: `symstat check --help` lists them")
-    if len(words) != (3 if density is None else 2):
+    if len(words) != (3 if declaring.density is None else 2):
         example = 'symstat check exponential mle "1/mean(x)"'
         raise SymstatError(f"give a model, a result and the claim in quotes, as in {example}. --help says more")
     *name, result, claim = words
+    if of is None and (written := _WRITTEN.fullmatch(result)):
+        result, of = "expect" if written["verb"] == "E" else "probability", written["of"]
     verb = _verb(result, estimator)
     with models.within(budget), progress() as working_on:
         working_on(verb)
-        model = models.model_from(
-            name[0] if name else None, density, support, params, known, variables, covariates, normalize, sample_size
-        )
+        model = declaring.model(name[0] if name else None)
         verdict = _derived(model, verb, estimator, {"--of": of, "--target": target}).check(claim)
     print(verdict)
     raise typer.Exit(0 if verdict else WRONG)
@@ -75,6 +72,9 @@ def check_command(
 
 def _verb(result: str, estimator: str | None) -> str:
     verb, choices = result.lower().replace("_", "-"), list(_OF_MODEL if estimator is None else _OF_ESTIMATOR)
+    verb = _ALIASES.get(verb, verb)
+    if verb == "unbiased":
+        raise SymstatError("to check that a statistic is unbiased, claim that its bias is 0: bias 0 --estimator ...")
     if verb in choices:
         return verb
     if verb in _OF_ESTIMATOR:

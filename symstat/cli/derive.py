@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import symstat
 from symstat.catalog.lookup import find, is_file
 from symstat.cli import models
 from symstat.cli.progress import progress
@@ -18,16 +19,11 @@ if TYPE_CHECKING:
 _SHORT_FORMATS = {"py": "python", "md": "markdown", "tex": "latex", "txt": "text", "slides": "beamer"}
 
 
+@models.declares_a_model
 def derive_command(
     name: models.Name = None,
-    density: models.Density = None,
-    support: models.Support = None,
-    params: models.Params = None,
-    known: models.Known = None,
-    variables: models.Variables = None,
-    covariates: models.Covariates = None,
-    normalize: models.Normalize = False,
-    sample_size: models.SampleSize = None,
+    *,
+    declaring: models.Declaring,
     only: Annotated[
         list[str] | None, typer.Option(metavar="SECTIONS", help="Just these sections, as in mle,fisher; or all.")
     ] = None,
@@ -35,6 +31,12 @@ def derive_command(
         str | None, typer.Option(metavar="FORMULA", help="A statistic of your own to assess: '1/mean(x)'.")
     ] = None,
     target: models.Target = None,
+    events: Annotated[
+        list[str] | None, typer.Option("--probability", metavar="EVENT", help="Find the chance of this: 'X > 2'.")
+    ] = None,
+    functions: Annotated[
+        list[str] | None, typer.Option("--expect", metavar="FORMULA", help="Find the mean of this: 'log(X)'.")
+    ] = None,
     budget: models.Budget = None,
     output: Annotated[
         Path | None,
@@ -66,20 +68,25 @@ def derive_command(
     if name and (spelled := "-".join(name.lower().replace("_", " ").split())) in NAMED:
         name = spelled
     sections = [word for text in only or () for word in text.replace(",", " ").split()] or None
-    declaring = (density, support, params, known, variables, covariates, normalize, sample_size)
     options: dict[str, Any] = {"brief": brief, "exercises": exercises, "solutions": not no_solutions}
     options |= {"preamble": preamble, "template": template}
     with models.within(budget), progress() as working_on:
-        if name is not None and not name.endswith(".toml") and is_linear(name):
-            if any(declaring) or estimator or target:
+        if name is not None and not name.lower().endswith(".toml") and is_linear(name):
+            if declaring or estimator or target or events or functions:
                 raise SymstatError(f"{name} is a linear model, which takes no density, constants or estimator")
             document = _linear_report(name, sections, working_on)
         else:
             if name is not None and not is_file(name):
                 find(name, tuple(NAMED))
             working_on("the density")
-            model = models.model_from(name, *declaring)
-            document = model.report(only=sections, estimator=estimator, target=target, progress=working_on)
+            model = declaring.model(name)
+            asked = [*map(model.probability, events or ()), *map(model.expect, functions or ())]
+            if asked and not (sections or estimator or target):
+                document = symstat.Document(model.declaration.name or "The model").add(model)
+            else:
+                document = model.report(only=sections, estimator=estimator, target=target, progress=working_on)
+            for derivation in asked:
+                document.subsection(derivation.title).add(derivation)
         if output is not None:
             working_on(output.name)
             document.save(output, chosen, engine=engine, **options)

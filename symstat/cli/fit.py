@@ -12,6 +12,7 @@ _FORMATS = ("text", "latex", "markdown", "json")
 _FILE = "A CSV, TSV or xlsx file, a column of numbers, or - for standard input."
 
 
+@models.declares_a_model
 def fit_command(
     name: models.Name = None,
     file: Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE, show_default=False)] = None,
@@ -33,13 +34,8 @@ def fit_command(
     output_format: Annotated[str, typer.Option("--format", help="text, latex, markdown or json.")] = "text",
     decimal: Annotated[str | None, typer.Option(help='The decimal mark, "." or ",", where it is in doubt.')] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
-    density: models.Density = None,
-    support: models.Support = None,
-    params: models.Params = None,
-    known: models.Known = None,
-    variables: models.Variables = None,
-    covariates: models.Covariates = None,
-    normalize: models.Normalize = False,
+    *,
+    declaring: models.Declaring,
 ) -> None:
     """Fit a model to a file. No starting values are needed."""
     import symstat
@@ -51,9 +47,9 @@ def fit_command(
     one_of(output_format, "--format", _FORMATS)
     normal_quantile(level)
     kinds = [one_of(kind, "--interval", ("wald", "profile", *KINDS)) for kind in interval or ()]
-    if density is not None and file is None:
+    if declaring.density is not None and file is None:
         name, file = None, name
-    model = models.model_from(name, density, support, params, known, variables, covariates, normalize)
+    model = declaring.model(name)
     if model.declaration.known and any(p.density.has(*model.declaration.known) for p in model.declaration.pieces):
         unknown = model.declaration.known[0].name
         raise SymstatError(f"{unknown} needs a value: give --known '{unknown} = ...'")

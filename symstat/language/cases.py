@@ -1,6 +1,8 @@
 """The ways in which a density comes with its supports: an argument, a dict, a `Piecewise`, or all in one text."""
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile, islice, pairwise
 from typing import Any
 
 import sympy as sp
@@ -12,12 +14,14 @@ from symstat.language import limits
 from symstat.language.expressions import RELATIONS
 from symstat.language.read import Names, read_expression
 from symstat.language.subjects import as_texts
-from symstat.language.tokens import Token, pointing, tokenize
+from symstat.language.tokens import Token, names_in, pointing, tokenize
+from symstat.language.vocabulary import Vocabulary
 
 # The texts of a support, and the formula on it.
 Case = tuple[list[str], Any]
 _RANGE_SIGNS = frozenset({*RELATIONS, "in"})
 _ELSEWHERE = ("otherwise", "else", "elsewhere")
+_ZERO_ELSEWHERE = re.compile(rf"(?:[,;]|[,;]? and) ?0,? (?:{'|'.join(_ELSEWHERE)})\.?$")
 
 
 def cases_of(density: Any, support: Any, names: Names) -> list[Case]:
@@ -28,8 +32,13 @@ def cases_of(density: Any, support: Any, names: Names) -> list[Case]:
     elif isinstance(density, sp.Expr) and (folded := sp.piecewise_fold(density)).is_Piecewise:
         exclusive = sp.piecewise_exclusive(folded, skip_nan=True)
         written = [(_as_text(sp.to_dnf(where)), formula) for formula, where in exclusive.args if formula != 0]
+    elif isinstance(density, str):
+        density, defined = _abbreviations(density, names)
+        written = [
+            (where, read_expression(f, {**names, **defined}) if defined else f) for where, f in _in_one_text(density)
+        ]
     else:
-        written = list(_in_one_text(density)) if isinstance(density, str) else [("", density)]
+        written = [("", density)]
     if not 0 < len(written) <= limits.MOST_PIECES:
         raise ModelError(f"a density has from 1 to {limits.MOST_PIECES} pieces")
     kept = [([*common, *as_texts(where, "")], formula) for where, formula in written if not _is_rest(where, formula)]
@@ -78,10 +87,40 @@ def _is_rest(where: str, formula: Any) -> bool:
     return True
 
 
+def _abbreviations(text: str, names: Names) -> tuple[str, dict[str, sp.Expr]]:
+    """The text before `where z = ..., w = ...`, and what these names stand for. They may use each other."""
+    tokens, vocabulary = tokenize(text), Vocabulary(names)
+    starts = [
+        i
+        for i, (before, name, sign) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False))
+        if before.kind in ("for", ",", ";", "and") and (name.kind, sign.kind) == ("name", "=")
+        if vocabulary.value(name.text) is None
+    ]
+    starts = list(dropwhile(lambda i: tokens[i].text != "where", starts))
+    if not starts or len(starts) > limits.MOST_NAMES:
+        return text, {}
+
+    def between(first: int, stop: int) -> str:
+        while stop > first + 1 and tokens[stop - 1].kind == ",":
+            stop -= 1
+        return _between(text, tokens[first], tokens[stop - 1])
+
+    waiting = {tokens[i + 1].text: between(i + 3, stop) for i, stop in pairwise([*starts, len(tokens) - 1])}
+    uses = {name: names_in(formula) for name, formula in waiting.items()}
+    defined: dict[str, sp.Expr] = {}
+    while waiting:
+        name = next((name for name in waiting if waiting.keys().isdisjoint(uses[name])), next(iter(waiting)))
+        defined[name] = read_expression(waiting.pop(name), {**names, **defined})
+        if next(islice(sp.preorder_traversal(defined[name]), limits.LARGEST_ABBREVIATION, None), None) is not None:
+            raise ModelError(f"{name} stands for more than {limits.LARGEST_ABBREVIATION} symbols, which is the limit")
+    return between(0, starts[0]), defined
+
+
 def _in_one_text(text: str) -> Iterator[tuple[str, str]]:
     r"""From `f(x) = 2 x, 0 < x < 1`, or from a `\begin{cases}` environment."""
     if r"\begin{" in text and r"\begin{cases}" not in text:
         text = text.replace("&", " ")  # it only aligns the lines of a long formula
+    text = _ZERO_ELSEWHERE.sub("", text.rstrip())
     tokens = tokenize(text)
     equals = next((i for i, token in enumerate(tokens) if token.kind == "=" and _is_heading(tokens[:i])), -1)
     body = tokens[equals + 1 : -1]

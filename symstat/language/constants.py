@@ -15,12 +15,23 @@ from symstat.language.subjects import Subject, key_of, subjects_in
 
 
 class Constants(NamedTuple):
-    """`shared` holds the names that took a bound from the name after a comma."""
+    """`shared` holds the names that took a bound from the name after a comma.
+
+    `holes` are the names and values of conditions such as `xi != 0`, which the ranges do not leave out.
+    """
 
     known: tuple[Range, ...]
     covariates: tuple[Range, ...]
     params: tuple[Range, ...]
     shared: frozenset[str]
+    holes: tuple[tuple[str, sp.Expr], ...]
+
+
+def hole_refused(name: str, value: sp.Expr) -> ModelError:
+    return ModelError(
+        f"{name} != {value} cuts its range in two, which is read only where the density is undefined at {value}: "
+        "declare one side, or leave the condition out"
+    )
 
 
 def read_constants(
@@ -41,13 +52,23 @@ def read_constants(
                 raise ModelError(f"{text!r} says something that is about no new name")
         facts += stated
         shared |= {str(name) for name in parser.shared}
-    found = regions(symbols, facts, Domain().covering(*given.values()))
+    domain = Domain().covering(*given.values())
+    found, holes = regions(symbols, facts, domain), []
+    if len(found) > 1:
+        holes = [f for f in facts if isinstance(f, Comparison) and _is_hole(f)]
+        found = regions(symbols, [fact for fact in facts if fact not in holes], domain)
     if len(found) != 1:
         problem = "is not one interval or one evenly spaced list for each name: declare one part of it"
         raise ModelError(f"{', '.join((*known, *covariates, *params))} {problem if found else 'cannot all hold'}")
     ranges = iter(found[0])
     of_known, of_covariates, of_params = (tuple(next(ranges) for _ in group) for group in groups)
-    return Constants(of_known, of_covariates, of_params, frozenset(shared))
+    return Constants(
+        of_known, of_covariates, of_params, frozenset(shared), tuple((f.left.name, f.right) for f in holes)
+    )
+
+
+def _is_hole(fact: Comparison) -> bool:
+    return fact.relation == "!=" and fact.left.is_Symbol and fact.right.is_number
 
 
 def _symbols(groups: list[Sequence[str]], given: Mapping[str, sp.Expr]) -> list[list[sp.Symbol]]:

@@ -14,7 +14,7 @@ from symstat.core.statistics import SampleStatistic
 from symstat.core.symbols import Observed, Squared, names_of, unused_name
 from symstat.language import limits
 from symstat.language.cases import Case, cases_of
-from symstat.language.constants import Constants, read_constants
+from symstat.language.constants import Constants, hole_refused, read_constants
 from symstat.language.read import read_expression
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.language.support import disjoint, on_common_variables, read_support
@@ -130,7 +130,12 @@ def _pieces(
 
 
 def _density(formula: Any, names: Mapping[str, sp.Expr]) -> sp.Expr:
-    density = read_expression(formula, names)
+    try:
+        density = read_expression(formula, names)
+    except ParseError as error:
+        if "is not declared. " not in str(error):
+            raise
+        raise ParseError(f"{error}\nDeclare each parameter with its range, as in 'theta > 0'.") from None
     if density.has(SampleStatistic):
         raise ModelError("a density is that of one observation, so it cannot hold a statistic such as sum(x) or x[1]")
     if density.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I) and not density.has(sp.Integral, sp.Sum):
@@ -154,22 +159,26 @@ def _size(given: Any, taken: list[str]) -> sp.Expr:
 
 
 def _check_parameters(model: Declaration, constants: Constants) -> None:
-    used = {s for piece in model.pieces for s in piece.density.free_symbols}
+    densities = sp.Tuple(*(piece.density for piece in model.pieces))
+    # A value at which the formula is 0/0 is left out whether or not the range says so.
+    for name, value in constants.holes:
+        if name not in model.names or not densities.xreplace({model.names[name]: value}).has(sp.nan, sp.zoo):
+            raise hole_refused(name, value)
+    used = densities.free_symbols
     used |= {s for piece in model.pieces for r in piece.region for s in r.depends_on}
     for param in model.params:
         shown = f"{param.root_name}^2" if isinstance(param, Squared) else param.name
         if param not in used:
             raise ModelError(f"the parameter {shown} is in neither the density nor the support: is it misspelt?")
-        if param.name in constants.shared and _is_location(param, model):
+        if param.name in constants.shared and _is_location(param, densities, model):
             raise ParseError(
                 f"the comma after {shown} reads two ways: it may share the bound that follows, or be any real number. "
                 f"Write '{shown} real', or give {shown} its own bound"
             )
 
 
-def _is_location(param: sp.Symbol, model: Declaration) -> bool:
+def _is_location(param: sp.Symbol, densities: sp.Tuple, model: Declaration) -> bool:
     """Whether the parameter appears only as in x - mu, so that `mu, sigma > 0` may well not bound it."""
-    rest = sp.Tuple(*(piece.density for piece in model.pieces))
-    shifts = [a for a in rest.atoms(sp.Add) if {param, -param} & set(a.args) and a.has(*model.variables)]
+    shifts = [a for a in densities.atoms(sp.Add) if {param, -param} & set(a.args) and a.has(*model.variables)]
     signed = [a for a in shifts if len({term.could_extract_minus_sign() for term in a.args}) == 2]
-    return bool(signed) and not rest.xreplace({a: sp.Dummy() for a in signed}).has(param)
+    return bool(signed) and not densities.xreplace({a: sp.Dummy() for a in signed}).has(param)

@@ -14,12 +14,13 @@ import sympy as sp
 
 from symstat.core import statistics as st
 from symstat.core.symbols import Observed
-from symstat.language import arithmetic
+from symstat.language import arithmetic, limits
 from symstat.language.cursor import CLOSERS, Cursor, T
-from symstat.language.functions import BRACKETLESS, FUNCTIONS, INDICATORS, SUBSCRIPTED
+from symstat.language.functions import BRACKETLESS, FUNCTIONS, INDICATORS, STATISTICS, SUBSCRIPTED
 from symstat.language.spelling import GREEK_NAMES
 from symstat.language.tokens import Token, tokenize
 from symstat.language.vocabulary import Vocabulary
+from symstat.language.written_out import contracted
 
 RELATIONS = ("<", "<=", ">", ">=", "=", "!=")
 _BRACKETS = ("(", "[", "{", "{(")
@@ -30,8 +31,9 @@ _OPERANDS = frozenset({"number", "name", "frac", "binom", "root", "bar", "sum", 
 class ExpressionParser(Cursor, ABC):
     def __init__(self, text: str, names: Mapping[str, sp.Expr]) -> None:
         self.vocabulary = Vocabulary(names)
+        text = contracted(text) if len(text) <= limits.LONGEST_TEXT else text
         super().__init__(text, self.vocabulary.separate(tokenize(text)))
-        self.in_bars = False
+        self.in_bars = self.in_statistic = False
 
     @abstractmethod
     def condition(self) -> sp.Basic:
@@ -158,12 +160,27 @@ class ExpressionParser(Cursor, ABC):
             radicand = self._argument() if command.text != "√" else self._bare_argument(command)
             return self.built(command, arithmetic.power, radicand, exponent)
         if command.kind == "bar":
-            return self._apply(command, "mean", [self._argument()])
+            return self._barred(command)
         top, bottom = self._argument(), self._argument()
         if command.kind == "binom":
             return self._apply(command, "binomial", [top, bottom])
         under = self.built(command, arithmetic.power, bottom, sp.S.NegativeOne)
         return self.built(command, arithmetic.product, [top, under])
+
+    def _barred(self, bar: Token) -> sp.Expr:
+        """The n under a bar is the size of the sample, and not an index."""
+        term = self._argument()
+        if isinstance(term, st.Observation) and term.index.is_Symbol:
+            term = term.term
+        elif self.next.kind == "_" and self.peek(1).text == "n":
+            self.at += 2
+        return self._apply(bar, "mean", [term])
+
+    def _over_observations(self, read: Callable[[], T]) -> T:
+        outside, self.in_statistic = self.in_statistic, True
+        value = read()
+        self.in_statistic = outside
+        return value
 
     def _argument(self) -> sp.Expr:
         r"""One argument of a LaTeX command: a group, or one token, as in \frac12."""
@@ -184,7 +201,7 @@ class ExpressionParser(Cursor, ABC):
                 raise self.error("a sum or product runs over the whole sample, from i = 1", sign, self.last)
         if self.accept("^") and not self._argument().is_Symbol:
             raise self.error("a sum or product runs over the whole sample, up to its size", sign, self.last)
-        factors = sp.Mul.make_args(self.product())
+        factors = sp.Mul.make_args(self._over_observations(self.product))
         outside = [factor for factor in factors if function == "sum" and not st.observed_in(factor)]
         return sp.Mul(*outside, self._apply(sign, function, [sp.Mul(*(f for f in factors if f not in outside))]))
 
@@ -196,7 +213,7 @@ class ExpressionParser(Cursor, ABC):
         return self.built(first, arithmetic.call, FUNCTIONS[function], arguments)
 
     def _named(self, token: Token) -> sp.Expr:
-        name, value = token.text, self.vocabulary.value(token.text)
+        name, value = token.text, self.vocabulary.value(token.text, self.in_statistic and not token.typeset)
         if name in INDICATORS and self.next.kind == "_" and not self._condition_follows():
             return self._indicator_of_set()
         if name in INDICATORS and (self._condition_follows() or (value is None and self.next.kind in _BRACKETS)):
@@ -216,7 +233,9 @@ class ExpressionParser(Cursor, ABC):
             return self._subscripted(token, SUBSCRIPTED[stem], order)
         if name in ("Sigma", "Sigma_i", "Pi", "Pi_i") and token.typeset:
             return self._over_sample(token, "sum" if stem == "Sigma" else "prod")
-        raise self.error(self.vocabulary.complaint(name, called=self.next.kind == "(" and not self.next.spaced), token)
+        raise self.error(
+            self.vocabulary.complaint(name, called=self.next.kind in ("(", "[") and not self.next.spaced), token
+        )
 
     def _is_call(self, token: Token) -> bool:
         """Whether a declared name that is also a function's is the function here."""
@@ -244,7 +263,16 @@ class ExpressionParser(Cursor, ABC):
             if not (exponent.is_Integer and exponent > 0):
                 raise self.error(f"write a power of {name} after its argument, as in {name}(x)^2", token, self.last)
             return self.built(token, arithmetic.power, self._apply(token, name, self._arguments(token)), exponent)
-        return self._apply(token, name, self._arguments(token))
+        if FUNCTIONS[name] not in STATISTICS or self.group_holds(0, ","):
+            return self._apply(token, name, self._arguments(token))
+        arguments = self._over_observations(lambda: self._arguments(token))
+        if name.lower() == "sum" and arguments[0].is_Add and self.next.kind == "^":
+            # On the board, Σ(x − x̄)² is the sum of the squares.
+            inside, start = self.source(token, self.last)[len(name) :], self.take()
+            self.nested(self._exponent)
+            power = self.source(start, self.last)
+            raise self._two_ways(token, f"sum({inside}{power})", f"(sum{inside}){power}")
+        return self._apply(token, name, arguments)
 
     def _subscripted(self, token: Token, function: str, written: str) -> sp.Expr:
         if written.isdigit():
@@ -289,17 +317,15 @@ class ExpressionParser(Cursor, ABC):
         return values
 
     def _indexed(self, variable: Observed) -> sp.Expr:
-        """x[1] is the first observation, and x_(1) and x_(n) are the extremes."""
-        first, ahead = self.last, [self.peek(i).text for i in range(6)]
-        if ahead[0] == "[" and ahead[2] == "]" and (ahead[1].isdigit() or ahead[1] == "i"):
+        """x[1] is the first observation, and x_(1) and x_(n), or x(1) and x(n), are the extremes."""
+        first, ahead = self.last, [self.peek(i).text for i in range(3)]
+        if ahead[0] == "[" and ahead[2] == "]" and (ahead[1].isdigit() or ahead[1] in ("i", "n")):
             self.at += 3
-            if ahead[1] == "i":
-                return variable
-            index = self.built(first, arithmetic.number, ahead[1])
-            if not index:
-                raise self.error("observations are counted from 1", first, self.last)
-            return st.Observation(variable, index)
-        if not self.accept("_"):
+            if (observation := self.vocabulary.value(f"{variable.name}_{ahead[1]}")) is None:
+                raise self.error("observations are counted from 1 to the size of the sample", first, self.last)
+            return observation
+        ranked = ahead[:3] in (["(", "1", ")"], ["(", "n", ")"]) and not self.next.spaced
+        if not ranked and not self.accept("_"):
             return variable
         rank = self._argument()
         if rank == 1 or (rank.is_Symbol and rank.name == "n"):

@@ -1,6 +1,7 @@
 """The functions and constants that text may name."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -41,16 +42,35 @@ def _sympy(names: str, arity: int = 1, largest: Largest | None = None) -> dict[s
     return {name: Function(getattr(sp, name), (arity,), largest) for name in names.split()}
 
 
+def _incomplete_beta(kind: type[sp.Expr], a: sp.Expr, b: sp.Expr, *ends: sp.Expr) -> sp.Expr:
+    """With one end given, the other is 0."""
+    return kind(a, b, *(0, *ends)[-2:])
+
+
+def _hypergeometric(*arguments: sp.Expr) -> sp.Expr:
+    *above, below, z = arguments
+    return sp.hyper(above, [below], z)
+
+
+_INCOMPLETE_BETAS = ("betainc", "betainc_regularized")
 _FUNCTIONS = {
-    **_sympy("sqrt cbrt sin cos tan cot asin acos atan tanh coth asinh acosh atanh erf erfc erfinv"),
+    **_sympy("sqrt cbrt sin cos tan cot asin acos atan tanh coth asinh acosh atanh erf erfc erfinv erfcinv"),
+    **_sympy("acot acoth Si Ci elliptic_k"),
     **_sympy("floor ceiling sign LambertW"),
-    **_sympy("exp sinh cosh gamma loggamma factorial digamma trigamma Ei", 1, STEEP),
-    **_sympy("beta binomial besseli besselj besselk", 2, STEEP),
+    **_sympy("exp sinh cosh gamma loggamma factorial digamma trigamma Ei erfi factorial2", 1, STEEP),
+    **_sympy("beta binomial besseli besselj besselk bessely", 2, STEEP),
     **_sympy("polygamma lowergamma uppergamma polylog expint rf ff", 2, UNROLLED),
+    **_sympy("dirichlet_eta", 1, UNROLLED),
+    **_sympy("lerchphi", 3, UNROLLED),
+    **_sympy("atan2 Mod", 2),
+    **{name: Function(partial(_incomplete_beta, getattr(sp, name)), (3, 4), STEEP) for name in _INCOMPLETE_BETAS},
+    **{f"hyp{above}f1": Function(_hypergeometric, (above + 2,), UNROLLED) for above in range(3)},
+    "harmonic": Function(sp.harmonic, (1, 2), UNROLLED),
     "abs": Function(sp.Abs),
     "sec": Function(lambda u: 1 / sp.cos(u)),
     "csc": Function(lambda u: 1 / sp.sin(u)),
     "sech": Function(lambda u: 1 / sp.cosh(u), largest=STEEP),
+    "csch": Function(lambda u: 1 / sp.sinh(u), largest=STEEP),
     "log": Function(sp.log, (1, 2)),
     "log2": Function(lambda u: sp.log(u, 2)),
     "log10": Function(lambda u: sp.log(u, 10)),
@@ -98,6 +118,7 @@ _ALIASES = {
     "sum": "Sum",
 }
 FUNCTIONS = _FUNCTIONS | {alias: _FUNCTIONS[name] for name, others in _ALIASES.items() for alias in others.split()}
+STATISTICS = tuple(_FUNCTIONS[name] for name in ("sum", "prod", "mean", "median", "min", "max", "sort"))
 
 # These may be written without brackets, as in `log x`.
 BRACKETLESS = frozenset("log ln log2 log10 exp sqrt sin cos tan cot sec csc sinh cosh tanh coth sech".split()) | {

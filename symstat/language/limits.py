@@ -11,3 +11,4 @@ LARGEST_CONSTANT = 1_000  # under a factorial, exp or another function that grow
 LARGEST_ORDER = 200  # in polygamma, zeta, the incomplete gamma functions and their like
 READING_SECONDS = 10  # for a whole declaration, whatever else makes it slow
 LARGEST_EXPONENT = 10_000  # and the largest number beside a symbol in an exponent or such a function
+LARGEST_ABBREVIATION = 500  # names, numbers and operations, once the abbreviations within it are written out

@@ -13,7 +13,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import ParseError
 from symstat.core.statistics import Indicator
 from symstat.language import arithmetic
-from symstat.language.constants import read_constants
+from symstat.language.constants import hole_refused, read_constants
 from symstat.language.statements import Parser
 from symstat.language.subjects import as_texts
 from symstat.language.vocabulary import Vocabulary
@@ -57,6 +57,10 @@ def read_condition(condition: Any, names: Names) -> sp.Basic:
     if not isinstance(condition, str):
         raise ParseError(f"expected a condition such as 'x > 1', and got {condition!r:.60}")
     parser = Parser(condition, names)
+    if parser.next.text in ("P", "Pr") and parser.vocabulary.value(parser.next.text) is None:
+        parser.take()
+    if sum(token.kind == "|" for token in parser.tokens) % 2:
+        raise ParseError("a bar is left open. For P(A | B), divide the probability of 'A and B' by that of 'B'")
     value = parser.condition()
     parser.finish()
     return value
@@ -64,7 +68,10 @@ def read_condition(condition: Any, names: Names) -> sp.Basic:
 
 def read_ranges(texts: str | Sequence[str], names: Names) -> tuple[Range, ...]:
     """A range for each new name in texts such as `0 < q < 1 - p`, on a symbol with the assumptions that it gives."""
-    return read_constants(as_texts(texts, "params"), given=names).params
+    constants = read_constants(as_texts(texts, "params"), given=names)
+    for name, value in constants.holes:
+        raise hole_refused(name, value)
+    return constants.params
 
 
 def rebound(formula: sp.Basic, names: Names) -> sp.Basic:

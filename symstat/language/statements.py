@@ -284,7 +284,7 @@ class Parser(ExpressionParser):
                 both_signs |= bool(mirrored)
             if not self._value_follows(runs):
                 break
-            self.accept(",")
+            self.accept(",", "or")
         if len(runs) == 1:
             return Values(subject, tuple(runs[0]))
         if both_signs and len(runs) == 2 and all(v.is_number for v in runs[0]) and len(runs[1]) in (0, 2):
@@ -294,6 +294,8 @@ class Parser(ExpressionParser):
 
     def _value_follows(self, runs: list[list[sp.Expr]]) -> bool:
         """Whether the list goes on, or the next clause begins."""
+        if self.next.kind == "or" and self.peek(2).kind == "stop":  # x = 0 or 1
+            return True
         if self.next.kind != ",":
             return self.next.kind == "..." or (self.last.kind == "..." and self.next.kind in ("name", "number", "("))
         if self.peek(1).kind == "name" and self.peek(2).kind in (",", "stop") and len(runs) > 1 and runs[-1]:

@@ -1,6 +1,6 @@
 """Which names a text such as `0 < q < 1 - p` declares. It needs no SymPy, so the catalogue can ask too."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from symstat.core.errors import ParseError
@@ -28,6 +28,8 @@ def key_of(name: str) -> str:
 
 def as_texts(given: Any, what: str) -> list[str]:
     """One text or several, as a list. SymPy symbols and relations stand for their printed form."""
+    if what == "known" and isinstance(given, Mapping):
+        return [f"{name} = {value}" for name, value in given.items()]
     items = [] if given is None else given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     for item in items:
         if not isinstance(item, str) and not hasattr(item, "free_symbols"):

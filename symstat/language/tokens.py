@@ -62,7 +62,8 @@ def tokenize(text: str) -> list[Token]:
     if len(text) > limits.LONGEST_TEXT:
         raise ParseError(f"the text has {len(text):,} characters, and the limit is {limits.LONGEST_TEXT:,}")
     if lost := _LOST_BACKSLASH.search(text):
-        raise pointing(text, *lost.span(), 'Python has turned a backslash into a control character: write r"..."')
+        advice = 'write r"..." in Python, and single quotes in a model file'
+        raise pointing(text, *lost.span(), f"a backslash has turned into a control character: {advice}")
     return [*_join_subscripts(_scan(text, 0, len(text))), Token("stop", "", len(text), len(text))]
 
 

@@ -1,6 +1,7 @@
 """What each name in a text stands for."""
 
 import difflib
+import re
 from collections.abc import Mapping
 
 import sympy as sp
@@ -13,6 +14,8 @@ from symstat.language.subjects import key_of
 from symstat.language.tokens import Token
 
 _LONGEST_RUN = 24  # letters in a run of names such as `abx`
+_NUMBERED = re.compile(r"(?P<stem>.+?)_?(?P<index>[1-9][0-9]{0,5}|n)")
+_WRITE_OUT = "may divide by n or by n - 1: write it out, as in sum((x - mean(x))^2)/(n - 1)"
 _WORDS = frozenset({*FUNCTIONS, *CONSTANTS, *INDICATORS, "otherwise"})
 
 
@@ -26,19 +29,24 @@ class Vocabulary:
     def declared(self, name: str) -> sp.Expr | None:
         return self.names[name] if name in self.names else self._by_key.get(key_of(name))
 
-    def value(self, name: str) -> sp.Expr | None:
-        """A declared name, a constant, or a variable written as X, x_i, x_1 or xbar."""
+    def value(self, name: str, in_statistic: bool = False) -> sp.Expr | None:
+        """A declared name, a constant, or a variable written as X, x_i, x_1 or xbar.
+
+        Inside a statistic `xi` is xᵢ, and not ξ. Outside one `x2` is the second observation, and not a slip for x².
+        """
         if (declared := self.declared(name)) is not None:
             return declared
         if name in CONSTANTS:
             return CONSTANTS[name]
-        stem, _, index = name.rpartition("_")
         if name.endswith("bar") and (variable := self._observed(name[:-3])) is not None:
             return SampleMean(variable)
-        if (variable := self._observed(stem)) is not None:
-            if index.isdigit() and len(index) < 7 and int(index) > 0:
-                return Observation(variable, int(index))
-            return variable if index == "i" else None
+        if name.endswith("i" if in_statistic else "_i") and (variable := self._observed(name[:-1])) is not None:
+            return variable
+        if (found := _NUMBERED.fullmatch(name)) and (variable := self._observed(found["stem"])) is not None:
+            index = self.declared("n") if found["index"] == "n" else sp.Integer(int(found["index"]))
+            # In lower case, `xn` is the product.
+            plain = "_" in name or not (in_statistic or (found["index"] == "n" and name.islower()))
+            return Observation(variable, index) if plain and index is not None and index.is_integer else None
         return self._observed(name)
 
     def _observed(self, name: str) -> Observed | None:
@@ -81,10 +89,18 @@ class Vocabulary:
     def complaint(self, name: str, called: bool = False) -> str:
         """What to say of a name that stands for nothing."""
         if name in ("var", "sd", "std") and called:
-            return f"{name} may divide by n or by n - 1: write it out, as in sum((x - mean(x))^2)/(n - 1)"
-        choices = [*self.names, *(FUNCTIONS if called else ("pi",))]
+            return f"{name} {_WRITE_OUT}"
+        if name in ("E", "Var", "P") and called:
+            return f"{name}(...) cannot stand in a formula: ask for expect, variance or probability of what is inside"
+        # Any short name is close to x.
+        choices = [
+            *(known for known in self.names if len(known) > 1 or len(name) == 1),
+            *(FUNCTIONS if called else ("pi",)),
+        ]
         nearest = [c for c in choices if c.lower() == name.lower()] or difflib.get_close_matches(name, choices, 1)
         problem = f"{name!r} is not {'a known function, and is not ' * called}declared"
         if nearest:
             return f"{problem}: did you mean {nearest[0]!r}?"
+        if name in ("S", "S2", "s2") and "n" in self.names:
+            return f"{problem}. The sample variance {_WRITE_OUT}"
         return f"{problem}. The declared names are {', '.join(self.names)}" if self.names else problem

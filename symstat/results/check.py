@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,9 @@ from symstat.core.errors import SymstatError
 from symstat.core.notation import Math, equal
 from symstat.core.step import Step, say
 from symstat.numerics.accurate import accurate
+from symstat.results.claims import read_claim, without_label
 from symstat.results.derivation import Derivation
 from symstat.results.equivalence import same_information
-from symstat.results.formula import read_formula, read_formulas
 from symstat.results.numeric import Numeric, expressions
 from symstat.results.substitution import as_number
 from symstat.results.trials import Trial, trials
@@ -24,7 +26,7 @@ from symstat.results.verdict import Verdict
 from symstat.results.views import board_of, statement
 
 _ENOUGH, _FEWEST = 24, 4
-_MATRIX = re.compile(r"(?P<before>[^\[]*?)[ *]*\[\s*\[(?P<rows>.*)\]\s*\]\s*(?P<after>[*/].*)?", re.DOTALL)
+_DECIMAL = re.compile(r"-?[0-9]*\.[0-9]+")
 _ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -43,51 +45,25 @@ def _verdict(d: Derivation, claim: Any) -> Verdict:
             raise SymstatError(f"{d.title} is a yes-or-no question: claim yes or no")
         sentence = "Right." if answer == d.value else f"Wrong: the answer is {'yes' if d.value else 'no'}."
         return Verdict(answer == d.value, (say(sentence),), claimed=answer, actual=d.value)
-    places, formulas = _read(d, claim)
+    claim = without_label(d, claim)
+    places, formulas = read_claim(d, claim)
     if d.up_to_bijection:
         return same_information(d, formulas)
     compared = 0
     for trial, actual, claimed in _comparisons(d, places, formulas):
         if not _same(d, trial, actual, claimed):
-            return _refuted(d, trial, formulas, actual, claimed)
+            if _rounds_to(d, claim, actual):
+                return Verdict(True, (say("Right, to the digits given. Before rounding,", *statement(d), result=True),))
+            verdict = _refuted(d, trial, formulas, actual, claimed)
+            return replace(verdict, steps=(*verdict.steps, *_near_miss(d, places, formulas)))
         if (compared := compared + 1) == _ENOUGH:
             break
     if compared < _FEWEST:
         raise SymstatError(f"{d.title} has a value at too few of the points tried to check a claim")
-    right = say("Right: it agrees with the result at all {count} points tried.", count=str(compared))
+    constant = not (d.numeric.needed or d.numeric.needs_sample or any(f.free_symbols for f in formulas))
+    agrees = "Right." if constant else "Right: it agrees with the result at all {count} points tried."
+    right = say(agrees, count=str(compared))
     return Verdict(True, (right, say("It holds for {c}.", c=d.conditions)) if d.conditions else (right,))
-
-
-def _read(d: Derivation, claim: Any) -> tuple[list[int] | None, list[sp.Expr]]:
-    """The claim's formulas and, if it names the parts that it gives, their places in the result."""
-    names = {s.name: s for e in expressions(d.value) for s in e.free_symbols} | {**d.inputs.names}
-    keys = [str(key) for key in d.numeric.keys]
-    if isinstance(claim, str) and keys:
-        first, *named = re.split(rf"(?:^|[,;])\s*({'|'.join(map(re.escape, keys))})\s*=(?!=)", claim)
-        claim = dict(zip(named[::2], named[1::2], strict=True)) if named and not first else claim
-    places = None
-    if isinstance(claim, Mapping):
-        given = [str(key).removesuffix("_") for key in claim]
-        if unknown := [key for key in given if key not in keys]:
-            raise SymstatError(f"{d.title} has no part named {unknown[0]}")
-        places, claim = [keys.index(key) for key in given], list(claim.values())
-    elif isinstance(claim, str) and (matrix := _MATRIX.fullmatch(claim.strip())):
-        scale = read_formula(f"({matrix['before'] or 1}){matrix['after'] or ''}", names)
-        claim = [scale * entry for entry in read_formulas(re.split(r"\]\s*,\s*\[", matrix["rows"]), names)]
-    elif isinstance(claim, sp.MatrixBase | np.ndarray):
-        claim = claim.tolist()
-    return places, [_bound(d, formula) for formula in read_formulas(claim, names)]
-
-
-def _bound(d: Derivation, formula: sp.Expr) -> sp.Expr:
-    """With a sample of one, x is that observation."""
-    model, loose = d.inputs.declaration, st.observed_in(formula) - set(d.inputs.symbols)
-    if loose and model is not None and model.size == 1:
-        return st.Observation(formula, 1)
-    if loose:
-        x = min(s.name for s in loose)
-        raise SymstatError(f"the claim holds {x} outside a statistic: write mean({x}), sum({x}) or {x}[1]")
-    return formula
 
 
 def _comparisons(d: Derivation, places: list[int] | None, formulas: list[sp.Expr]) -> Iterator[tuple[Trial, Any, Any]]:
@@ -116,6 +92,31 @@ def _same(d: Derivation, trial: Trial, actual: np.ndarray, claimed: np.ndarray) 
         return False
     # Where the maximum is not unique, any point that attains it is right.
     return math.isclose(_height(d, trial, actual), _height(d, trial, claimed), rel_tol=1e-13, abs_tol=1e-13)
+
+
+def _rounds_to(d: Derivation, claim: Any, actual: np.ndarray) -> bool:
+    """Whether the claim is a decimal of two digits or more, and the result a constant that rounds to it."""
+    written = str(claim).strip()
+    if d.numeric.needed or d.numeric.needs_sample or actual.size != 1 or not _DECIMAL.fullmatch(written):
+        return False
+    _, digits, exponent = Decimal(written).as_tuple()
+    return len(digits) > 1 and abs(float(written) - actual.item()) <= 0.5000001 * 10.0 ** int(exponent)
+
+
+def _near_miss(d: Derivation, places: list[int] | None, formulas: list[sp.Expr]) -> Iterator[Step]:
+    """Books differ on whether information is per observation, and on whether a log-likelihood keeps its constants."""
+    model = d.inputs.declaration
+    if model is None or d.solver is not None:
+        return
+    if not d.inputs.data and model.size not in d.inputs.symbols and any(f.has(model.size) for f in formulas):
+        each = list(islice(_comparisons(d, places, [f / model.size for f in formulas]), _ENOUGH))
+        if each and all(_same(d, *compared) for compared in each):
+            yield say("The claim is {n} times this result, which is for one observation.", n=model.size)
+    elif d.inputs.data and isinstance(d.value, sp.Expr) and (params := [p for p in model.params if d.value.has(p)]):
+        slopes = [[e.diff(p) for p in params] for e in (*formulas, d.value)]
+        each = list(islice(_comparisons(d, places, formulas), _FEWEST))
+        if each and all(np.allclose(*accurate(slopes, t.values, t.sample), rtol=1e-9, atol=0) for t, _, _ in each):
+            yield say("The claim differs from it only by a term that is free of the parameters.")
 
 
 def _height(d: Derivation, trial: Trial, estimates: np.ndarray) -> float:

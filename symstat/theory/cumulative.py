@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import sympy as sp
@@ -15,10 +16,11 @@ from symstat.calculus.terms import Span, put
 from symstat.calculus.tidy import size, tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.domain import Domain, Point, Range
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.quadrature import quadrature
+from symstat.theory.special_tails import special_tails
 
 _LISTED = 4  # a lattice of so few points is taken point by point
 
@@ -126,20 +128,25 @@ def _stretch(model: Declaration, density: sp.Expr, over: Range, alone: bool) -> 
             over, density, density, Total("closed", density), Total("closed", sp.S.Zero), integrand, variable
         )
     domain = model.domain.including(over)
-    below = _checked(integrand, replace(whole, high=x), domain)
-    above = _checked(integrand, replace(whole, low=x + (over.step or 0)), domain)
+    tails = replace(whole, high=x), replace(whole, low=x + (over.step or 0))
+    below, above = (_checked(integrand, tail, domain) for tail in tails)
     mass = sp.S.One if alone else _checked(integrand, whole, model.domain).value
+    if not (below.closed or above.closed or is_open(mass)):
+        for *shares, reason in special_tails(density, over, model.domain):
+            values = [mass * part for part in shares]
+            if all(_agrees(value, integrand, tail, domain) for value, tail in zip(values, tails, strict=True)):
+                below, above = (Total("closed", value, argument=(reason,)) for value in values)
     return Stretch(over, density, mass, below, above, integrand, variable)
+
+
+def _agrees(value: sp.Expr, integrand: sp.Expr, over: Range, domain: Domain) -> bool:
+    return confirmed(value, partial(quadrature, integrand, (over,)), points_where((), domain))
 
 
 def _checked(integrand: sp.Expr, over: Range, domain: Domain) -> Total:
     """Part of a mass of 1 always converges, so what does not close is implicit."""
     found = total(integrand, over, domain)
-
-    def numerically(point: Point) -> float | None:
-        return quadrature(integrand, (over,), point)
-
-    if found.closed and not found.conditions and confirmed(found.value, numerically, points_where((), domain)):
+    if found.closed and not found.conditions and _agrees(found.value, integrand, over, domain):
         return found
     return Total("implicit", unevaluated(integrand, over, domain))
 

@@ -47,13 +47,16 @@ class Inverse:
     def __call__(self, values: Values, sample: Sample | None = None) -> Any:
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
         u, found = np.broadcast_to(values[self.u], shape), np.full(shape, np.nan)
-        # Each group needs one tail. Far out, a tail that is written as 1 minus the other has lost its digits.
-        far = np.minimum(u, 1 - u) < 1e-7
-        for compute, among in ((evaluate, ~far), (accurate, far)):
-            for group in (among & (u <= 0.5), among & (u > 0.5)):
+        # Far out, a tail that is written as 1 minus the other has lost its digits.
+        doubtful = np.array(np.minimum(u, 1 - u) < 1e-7)
+        for compute in (evaluate, accurate):
+            among = doubtful if compute is accurate else ~doubtful
+            for tail, group in ((self.cdf, among & (u <= 0.5)), (self.survival, among & (u > 0.5))):
                 if group.any():
                     given = {s: np.broadcast_to(v, shape)[group] if np.ndim(v) else v for s, v in values.items()}
                     found[group] = self._inverted(compute, given)
+                    if compute is evaluate and not is_open(tail):
+                        doubtful[group] = ~_floats_suffice(tail, {**given, self.x: found[group]})
         return found
 
     def _inverted(self, compute: Callable[..., Any], values: Values) -> Any:
@@ -66,6 +69,11 @@ class Inverse:
                 evaluate(self.low, values),
                 evaluate(self.high, values),
             )
+
+
+def _floats_suffice(tail: sp.Expr, values: Values) -> Any:
+    """Where the formula neither cancels nor overflows."""
+    return np.isclose(evaluate(stabilised(tail), values), accurate(tail, values), rtol=1e-10, atol=0)
 
 
 @theorem(_TITLE)

@@ -23,6 +23,7 @@ from symstat.core.printing import text
 from symstat.core.statistics import SampleStatistic
 from symstat.core.symbols import Observed
 from symstat.language.declare import read_names
+from symstat.language.labels import labelled
 from symstat.language.order import precedes, with_assumptions
 from symstat.language.support import disjoint, on_common_variables
 from symstat.numerics.evaluate import evaluate
@@ -36,9 +37,12 @@ _NO_LIMIT = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I, sp.AccumBounds, sp.Limit)
 
 
 def transform(model: Declaration, function: Any, variable: str | None = None) -> Declaration:
-    """The model of g(X), whose observation keeps its name unless `variable` gives another."""
+    """The model of g(X), whose observation keeps its name unless `variable` or a left side `Y =` gives another."""
     if len(model.variables) > 1:
         raise ModelError("transform takes a model of one variable: take a marginal first")
+    if isinstance(function, str) and len(parts := labelled(function)) == 1:
+        label, function = parts[0]
+        variable = variable or (label.lower() if len(label) == 1 else label)
     g = read_formula(function, model.names)
     if g.has(SampleStatistic) or model.x not in g.free_symbols:
         raise ModelError(f"a transformation is a function of one observation {model.x}, and {text(g)} is not")

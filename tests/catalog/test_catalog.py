@@ -109,7 +109,9 @@ def test_what_is_printed_reads_back(key, show):
 @pytest.mark.parametrize("key", KEYS)
 def test_the_display_in_the_notes_reads_back(key):
     model = declared(key)
-    display = re.search(r"\\\[ .*? \\\]", ss.Document().add(model).render("fragment"), re.DOTALL)[0]
+    display = re.search(
+        r"\\\[ .*? \\\](\nwhere\n\\\[ .*? \\\])?", ss.Document().add(model).render("fragment"), re.DOTALL
+    )[0]
     again = declare(**model_arguments(key) | {"density": display, "support": None})
     assert [piece.region for piece in again.pieces] == [piece.region for piece in model.pieces]
 

@@ -164,3 +164,19 @@ def test_a_mistake_gives_one_message(run, arguments, message):
     status, output, errors = run(*arguments)
     assert (status, output) == (2, "")
     assert errors.startswith("symstat: ") and message in errors
+
+
+def test_questions_about_one_observation(run):
+    status, text, _ = run("derive", "--pdf", "2x", "--support", "[0,1]", "--probability", "X > 1/2", "--expect", "1/X")
+    assert status == 0 and "= 3/4" in text and "E[1/X]" in text and "Var" not in text
+    assert run("check", "exponential", "P(X>2)", "e^(-2λ)")[0] == 0
+    assert run("check", "exponential", "E[X^2]", "1/λ^2")[0] == 1
+    assert run("check", *POWER, "--transform", "Y = -log(X)", "var", "1/theta^2")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("x^2/9", "--density"), ("N(mu,1)", "name alone"), ("model.toml.txt", "end in .toml")]
+)
+def test_a_name_that_is_something_else(run, name, advice):
+    status, _, message = run("derive", name)
+    assert status == 2 and advice in message

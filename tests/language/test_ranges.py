@@ -211,7 +211,7 @@ def test_the_sample_size():
         ({"params": ["a > 0", "b > 0"]}, "parameter b is in neither"),
         ({"params": "0 < a < 1 - p"}, "'p' is not declared"),
         ({"params": "a > 1, a < 0"}, "cannot all hold"),
-        ({"params": "a != 0"}, "not one interval"),
+        ({"params": "a != 0"}, "only where the density is undefined"),
         ({"params": "a_1^2 > 0, a_12"}, "rename one"),
         ({"density": "a_2 x", "params": "a^2 > 0"}, "not declared"),
         ({"params": "a = 2"}, "put it in known"),
