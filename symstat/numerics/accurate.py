@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.statistics import OrderStatistics
-from symstat.numerics.data import Sample
+from symstat.numerics.data import BLOCK, Sample
 from symstat.numerics.evaluate import Values, gathered
 from symstat.numerics.nodes import rows_of
 from symstat.numerics.precise import precise_value
@@ -15,7 +15,6 @@ from symstat.numerics.rounding import Bounded
 from symstat.numerics.stable import stabilised
 
 _TOLERANCE = 1e-11
-_BLOCK = 16384  # values worked at once: they stay in the processor's cache
 _MANY = 64
 
 
@@ -26,23 +25,24 @@ def accurate(e: Any, values: Values | None = None, sample: Sample | None = None,
     """
     arrays = {s: np.asarray(v, dtype=float) for s, v in (values or {}).items()}
     with np.errstate(all="ignore"):
-        return gathered(lambda part: _accurate(part, arrays, sample, wanted), e)
+        walk = Bounded(arrays, sample)  # the parts of a result share their statistics
+        return gathered(lambda part: _accurate(part, walk, wanted), e)
 
 
-def _accurate(e: sp.Basic, values: dict[sp.Symbol, Any], sample: Sample | None, wanted: Any) -> Any:
-    values = {s: values[s] for s in e.free_symbols if s in values}
+def _accurate(e: sp.Basic, walk: Bounded, wanted: Any) -> Any:
+    values, sample = {s: walk.values[s] for s in e.free_symbols if s in walk.values}, walk.sample
     shape = np.broadcast_shapes(*(v.shape for v in values.values()))
     size = math.prod(shape)
     form = stabilised(e) if size > _MANY else e
-    if sample is None and size > _BLOCK:
+    if sample is None and size > BLOCK:
         flat = {s: np.broadcast_to(v, shape).ravel() if v.ndim else v for s, v in values.items()}
         value: Any = np.empty(size)
         doubtful: Any = np.empty(size, dtype=bool)
-        for block in (slice(i, i + _BLOCK) for i in range(0, size, _BLOCK)):
-            value[block], doubtful[block] = _in_floats(form, rows_of(flat, block), None)
+        for block in (slice(i, i + BLOCK) for i in range(0, size, BLOCK)):
+            value[block], doubtful[block] = _in_floats(form, Bounded(rows_of(flat, block)))
         value, doubtful = value.reshape(shape), doubtful.reshape(shape)
     else:
-        value, doubtful = _in_floats(form, values, sample)
+        value, doubtful = _in_floats(form, walk if sample else Bounded(values))
     if not doubtful.any() or e.has(OrderStatistics) or (sample is not None and e.free_symbols & sample.columns.keys()):
         return value
     for v in values.values():
@@ -50,8 +50,7 @@ def _accurate(e: sp.Basic, values: dict[sp.Symbol, Any], sample: Sample | None, 
     return _repaired(e, values, sample, *np.broadcast_arrays(value, doubtful & wanted))
 
 
-def _in_floats(e: sp.Basic, values: Values, sample: Sample | None) -> tuple[Any, Any]:
-    walk = Bounded(values, sample)
+def _in_floats(e: sp.Basic, walk: Bounded) -> tuple[Any, Any]:
     with np.errstate(over="call", under="call", call=walk.notice):
         value = walk(e)
     if value.dtype == bool or e.is_Atom:

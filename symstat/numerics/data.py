@@ -1,6 +1,6 @@
 """A sample as arrays, and users' data checked against a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,8 @@ from symstat.core.declaration import Declaration
 from symstat.core.errors import DataError
 from symstat.core.symbols import Observed, python_name
 from symstat.numerics.membership import in_range, in_support
+
+BLOCK = 16384  # values worked at once: they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,15 @@ class Sample:
         whole = shape + self.shape[-1:]
         columns = {s: np.broadcast_to(column, whole)[index] for s, column in self.columns.items()}
         return Sample(columns, None if self.weights is None else np.broadcast_to(self.weights, whole)[index])
+
+    def blocks(self, width: int) -> Iterator["Sample"]:
+        """The observations in runs of at most this many."""
+        if self.shape[-1] <= width:
+            yield self
+            return
+        for span in (np.s_[..., i : i + width] for i in range(0, self.shape[-1], width)):
+            columns = {s: column[span] for s, column in self.columns.items()}
+            yield Sample(columns, None if self.weights is None else self.weights[span])
 
     def statistic(self, kind: type, terms: Any, index: Any = None) -> Any:
         """Reduce one term for each observation to a sum, an extreme or another kind of statistic."""

@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core import statistics as st
+from symstat.numerics.data import BLOCK, Sample
 from symstat.numerics.evaluate import Walk, along_sample, of_whole_sample
 from symstat.numerics.functions import FUNCTIONS, log1p
 
@@ -36,6 +37,8 @@ class Bounded(Walk):
         self.strained = True
 
     def compute(self, e: sp.Basic) -> Any:
+        if self.whole is None and isinstance(e, st.SampleSum | st.SampleMean) and self.sample is not None:
+            return self._added_up(e, self.sample)
         value = super().compute(e)
         if isinstance(e, _GAMMAS + _STEEP[1:]) and not ((abs(value) < 1e300) & (abs(value) > 1e-300)).all():
             (self.whole or self).notice()  # SciPy and `math` do not tell NumPy
@@ -44,6 +47,20 @@ class Bounded(Walk):
             moderate = reduce(operator.and_, (abs(self.signed_log(f)[1]) < 600 / len(e.args) for f in e.args))
             return np.where(moderate, value, sign * np.exp(size))
         return value
+
+    def _added_up(self, e: st.SampleSum | st.SampleMean, sample: Sample) -> Any:
+        """A block of observations at a time, and its error bound with it."""
+        total = error = np.float64(0)
+        for block in sample.blocks(BLOCK):
+            along = Bounded({}, block, self)
+            total = total + block.statistic(st.SampleSum, along(e.term))
+            with np.errstate(all="ignore"):
+                bound = 4 * EPS * abs(along(e.term))
+                inherited = along.error(e.term)
+                error = error + block.statistic(st.SampleSum, bound if inherited is EXACT else bound + inherited)
+        count = sample.size if isinstance(e, st.SampleMean) else 1
+        self.errors[e] = error / count
+        return total / count
 
     def error(self, e: sp.Basic) -> Any:
         """A bound on the absolute error: inf or nan where there is none."""
@@ -77,6 +94,9 @@ class Bounded(Walk):
         if isinstance(e, sp.Piecewise):
             conditions, errors = [self(c) for _, c in e.args], [self.error(branch) for branch, _ in e.args]
             return np.select(conditions, errors, np.inf)
+        if isinstance(e, st.SampleSum | st.SampleMean):
+            self(e)
+            return self.errors[e]
         if isinstance(e, st.SampleStatistic):
             return self._of_statistic(e)
         return self._of_function(e) if type(e) in FUNCTIONS else 8 * EPS * abs(self(e))
@@ -122,8 +142,6 @@ class Bounded(Walk):
         if isinstance(e, st.SampleProduct):
             return abs(self(e)) * self.sample.statistic(st.SampleSum, along.relative(e.term) + EPS) + 1e-310
         error = along.error(e.term)
-        if isinstance(e, st.SampleSum | st.SampleMean):
-            return self.sample.statistic(type(e), error + 4 * EPS * abs(along(e.term)))
         return EXACT if error is EXACT else self.sample.statistic(st.SampleMax, error)
 
     def _of_function(self, e: sp.Basic) -> Any:

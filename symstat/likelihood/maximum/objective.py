@@ -9,10 +9,10 @@ import sympy as sp
 from symstat.core.symbols import Covariate, Observed
 from symstat.likelihood.maximum.formulas import Sums, formulas
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
+from symstat.numerics.data import BLOCK
 from symstat.numerics.evaluate import Walk
 from symstat.numerics.functions import lower_ratio, upper_ratio
 
-_BLOCK = 16384  # values at a time, so that intermediate arrays stay in the cache
 _COSTLY = (
     sp.Integral,
     sp.Sum,
@@ -52,7 +52,7 @@ class Objective:
             # Resamples that count the same rows share each row's terms.
             terms = np.vstack(data.evaluate(parts, data.known | self.columns))
             if np.isfinite(terms).all():
-                blocks = np.array_split(data.weights, min(data.count, data.weights.size // _BLOCK + 1))
+                blocks = np.array_split(data.weights, min(data.count, data.weights.size // BLOCK + 1))
                 return np.hstack([terms @ block.T.astype(float) for block in blocks]) / data.size
         return self._means(parts, np.arange(data.count), data.known)
 
@@ -168,7 +168,7 @@ def _hessian_layout(count: int) -> np.ndarray:
 
 
 def _blocks(rows: int, width: int) -> Iterator[tuple[slice, slice]]:
-    together = max(_BLOCK // width, 1)
+    together = max(BLOCK // width, 1)
     for row in range(0, rows, together):
-        for start in range(0, width, _BLOCK):
-            yield slice(row, row + together), slice(start, start + _BLOCK)
+        for start in range(0, width, BLOCK):
+            yield slice(row, row + together), slice(start, start + BLOCK)
