@@ -140,14 +140,6 @@ def attempt(work: Callable[[], T], share: float = 1.0) -> T | None:
     except OutOfTime:
         _watchdog.release(limit)
         mpmath.mp.prec = precision
-        _forget_unfinished_integrals()
         if time.monotonic() >= outer:
             raise
         return None
-
-
-def _forget_unfinished_integrals() -> None:
-    """SymPy's by-hand integrator marks what it is working on, and gives up on anything that it finds marked."""
-    integrator = sys.modules.get("sympy.integrals.manualintegrate")
-    for name in ("_integral_cache", "_parts_u_cache"):
-        getattr(integrator, name, {}).clear()

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import mpmath
 import pytest
 import sympy as sp
-from sympy.integrals import manualintegrate
 
 import symstat as ss
 from symstat.core import budget
@@ -85,13 +84,11 @@ def test_an_inner_attempt_leaves_time_for_the_next_method():
 def test_libraries_are_left_as_they_were_found():
     def careless():
         mpmath.mp.prec = 500
-        manualintegrate._integral_cache["unfinished"] = None
         forever()
 
     with ss.budget(0.02):
         budget.attempt(careless)
     assert mpmath.mp.prec == 53
-    assert "unfinished" not in manualintegrate._integral_cache
 
 
 def test_an_import_is_never_left_half_done(tmp_path, monkeypatch):
