@@ -149,7 +149,7 @@ def _row(text: str, tokens: list[Token]) -> tuple[str, str]:
     """The support and the formula, parted at the first comma, `&` or `for` outside brackets."""
     depth = 0
     for i, token in enumerate(tokens):
-        depth += (token.kind in ("(", "[", "{", "{(")) - (token.kind in (")", "]", "}", "})"))
+        depth += token.nesting
         if depth == 0 and i and (token.kind in (",", "for") or token.text == "&"):
             rest = next((t for t in tokens[i:] if t.kind not in (",", "for") and t.text != "&"), None)
             if rest and rest.kind == tokens[i - 1].kind == "number" and not _RANGE_SIGNS & {t.kind for t in tokens[i:]}:

@@ -1,6 +1,7 @@
 """From the arguments of `Model` to a declaration."""
 
 import numbers
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,10 +16,11 @@ from symstat.core.symbols import Observed, Squared, names_of, unused_name
 from symstat.language import limits
 from symstat.language.cases import Case, cases_of
 from symstat.language.constants import Constants, hole_refused, read_constants
+from symstat.language.functions import FUNCTIONS
 from symstat.language.read import read_expression
 from symstat.language.subjects import as_texts, key_of, subjects_in
 from symstat.language.support import disjoint, on_common_variables, read_support
-from symstat.language.tokens import tokenize
+from symstat.language.tokens import names_in, tokenize
 
 # Keywords of `numeric`, `fit` and `sample`, which take the values of declared names as keywords too.
 _KEYWORDS = ("data", "seed", "weights", "method", "censored")
@@ -47,9 +49,11 @@ def _read(
 ) -> Declaration:
     if name is not None and not isinstance(name, str):
         raise ModelError(f"a model's name is text, and not {name!r:.60}")
-    observed = [Observed(written, real=True) for written in read_names(variables, "variables")]
     texts = as_texts(params, "params"), as_texts(known, "known"), as_texts(covariates, "covariates")
-    check_names([s.name for group in texts for text in group for s in subjects_in(text)], observed)
+    declared = [s.name for group in texts for text in group for s in subjects_in(text)]
+    variables = _observation(density, as_texts(support, "the support"), declared) if variables == "x" else variables
+    observed = [Observed(written, real=True) for written in read_names(variables, "variables")]
+    check_names(declared, observed)
     constants = read_constants(*texts)
     if whole := _whole_numbers(as_texts(support, "the support"), constants):
         constants = read_constants([*texts[0], *whole], *texts[1:])
@@ -68,6 +72,14 @@ def _read(
     model = Declaration(drawn, pieces, param_ranges, known_ranges, covariate_ranges, size, name)
     _check_parameters(model, constants)
     return model
+
+
+def _observation(density: Any, support: list[str], declared: list[str]) -> str:
+    """x, unless the text never uses it, and the support bounds just one other letter that is not declared."""
+    if not isinstance(density, str) or any("x" in name for name in names_in(density) if name not in FUNCTIONS):
+        return "x"
+    bounded = {s.name for text in support for s in subjects_in(text, set(map(key_of, declared)))}
+    return bounded.pop() if len(bounded) == 1 and re.fullmatch("[a-z]", min(bounded)) else "x"
 
 
 def read_names(given: Any, what: str) -> list[str]:

@@ -53,7 +53,7 @@ def _clauses(tokens: list[Token]) -> Iterator[list[Token]]:
     clause: list[Token] = []
     depth, listing, dotted, ended = 0, False, False, False
     for token in tokens:
-        depth += (token.kind in ("(", "[", "{", "{(")) - (token.kind in (")", "]", "}", "})"))
+        depth += token.nesting
         if token.kind not in _BREAKS or (depth > 0 and token.kind != "stop"):
             clause.append(token)
             continue

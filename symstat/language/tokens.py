@@ -20,6 +20,11 @@ class Token(NamedTuple):
     font: tuple[int, int] | None = None  # the span of a command such as \text{...} that it stands in
 
     @property
+    def nesting(self) -> int:
+        """1 if it opens a bracket, and -1 if it closes one."""
+        return (self.kind in ("(", "[", "{", "{(")) - (self.kind in (")", "]", "}", "})"))
+
+    @property
     def outer(self) -> tuple[int, int]:
         """Its span, widened so that a cut there leaves the braces balanced."""
         return (self.font[0], max(self.end, self.font[1])) if self.font else (self.start, self.end)

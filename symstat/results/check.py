@@ -79,7 +79,7 @@ def _comparisons(d: Derivation, places: list[int] | None, formulas: list[sp.Expr
         actual = actual.ravel() if places is None else np.ravel(actual.reshape(len(d.numeric.keys), -1)[places])
         claimed = accurate(formulas, trial.values, trial.sample)
         if len(claimed) != len(actual):
-            raise SymstatError(f"{d.title} has {len(actual)} parts here, and the claim has {len(claimed)}")
+            raise SymstatError(f"the claim has {len(claimed)} parts, and {d.title} has {len(actual)}")
         if np.isfinite(actual).all():
             yield trial, actual, claimed
 
@@ -115,7 +115,8 @@ def _near_miss(d: Derivation, places: list[int] | None, formulas: list[sp.Expr])
     elif d.inputs.data and isinstance(d.value, sp.Expr) and (params := [p for p in model.params if d.value.has(p)]):
         slopes = [[e.diff(p) for p in params] for e in (*formulas, d.value)]
         each = list(islice(_comparisons(d, places, formulas), _FEWEST))
-        if each and all(np.allclose(*accurate(slopes, t.values, t.sample), rtol=1e-9, atol=0) for t, _, _ in each):
+        pairs = (accurate(slopes, trial.values, trial.sample) for trial, _, _ in each)
+        if each and all(np.allclose(claimed, actual, rtol=1e-9, atol=0) for claimed, actual in pairs):
             yield say("The claim differs from it only by a term that is free of the parameters.")
 
 

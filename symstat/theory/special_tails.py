@@ -63,8 +63,8 @@ def _of_counts(ratio: sp.Expr, over: Range, domain: Domain) -> Iterator[Tails]:
     if not s.is_integer:
         return
     if q == 0:
-        tails = (f(count, c, evaluate=False) / sp.factorial(count - 1) for f in (sp.uppergamma, sp.lowergamma))
-        yield Tails(*tails, -s, sp.oo, say(parts, kind="gamma"))
+        lower, upper = (f(count, c, evaluate=False) / sp.factorial(count - 1) for f in (sp.uppergamma, sp.lowergamma))
+        yield Tails(lower, upper, -s, sp.oo, say(parts, kind="gamma"))
     elif is_positive(-q, domain):
         last, p, rest = (tidy(e, domain) for e in (-c / q, q / (q - 1), 1 / (1 - q)))
         yield Tails(_ratio(last - x, count, rest), _ratio(count, last - x, p), -s, last, say(parts, kind="beta"))

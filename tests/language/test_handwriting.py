@@ -65,6 +65,8 @@ def test_special_functions(typed, value):
 def test_declarations():
     assert ss.Model("2x, 0<x<1, 0 otherwise").mean().value == sp.Rational(2, 3)
     assert ss.Model("p^x (1-p)^(1-x)", "x = 0 or 1", "0<p<1").variance().numeric(p=0.25) == 0.1875
+    assert ss.Model("3y^2", "0 < y < 1").probability("Y < 1/2").value == sp.Rational(1, 8)
+    assert ss.Model("P(X=k) = (1-p)^(k-1) p", "k = 1, 2, 3...", "0<p<1").mle().check("1/kbar")
     assert ss.load("normal", known={"sigma": 2}).variance().value == 4
 
 
