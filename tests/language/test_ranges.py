@@ -82,12 +82,13 @@ def test_support(text, expected):
         ("x, y > 0, x + y < 1", "x (0, 1); y (0, 1 - x)"),
         ("0 < x, y < 1", "x (0, 1); y (0, 1)"),
         ("x^2 + y^2 < 1", "x (-1, 1); y (-sqrt(1 - x**2), sqrt(1 - x**2))"),
-        ("x, y = 0, 1, ...; x + y <= m", "x [0, m] by 1; y [0, -x + m] by 1"),
+        ("x, y = 0, 1, ...; x + y <= m", "x [0, m] by 1; y [0, m - x] by 1"),
         (["x = 0, 1, ..., y", "y = 0, 1, ..."], "x [0, oo) by 1; y [x, oo) by 1"),
     ],
 )
 def test_joint_support(text, expected):
-    assert support(text, "x, y") == expected
+    # The order of terms differs between versions of SymPy.
+    assert support(text, "x, y").replace("-x + m", "m - x") == expected
 
 
 @pytest.mark.parametrize(
