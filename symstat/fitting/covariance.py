@@ -9,17 +9,20 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
+from symstat.core.errors import SymstatError
 from symstat.core.statistics import SampleMean, observed_in
 from symstat.likelihood.maximize import Maximum
 from symstat.likelihood.maximum.limits import limits
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
+from symstat.results.numeric import Numeric
 from symstat.theory.expectation import expectation
 from symstat.theory.information import information
 from symstat.theory.mom import equated
 
 Point = Mapping[sp.Symbol, Any]
+_STEP = 1e-5  # of a standard error
 
 
 def of_maximum(model: Declaration, maximum: Maximum, point: Point, sample: Sample, expected: bool) -> np.ndarray:
@@ -118,6 +121,17 @@ def of_function(model: Declaration, function: sp.Expr, point: Point, root: np.nd
     used = [j for j, p in enumerate(model.params) if p in function.free_symbols]
     gradient = evaluate([function.diff(model.params[j]) for j in used], point)
     return np.linalg.norm((gradient[..., None] * root[..., used, :]).sum(axis=-2), axis=-1)
+
+
+def by_differences(model: Declaration, solve: Numeric, point: Point, root: np.ndarray) -> tuple[float, float]:
+    """The value and the delta method's standard error, for a result that has no formula, such as most quantiles."""
+    steps = _STEP * np.hstack([np.zeros((len(root), 1)), root, -root])
+    moved = {**point, **{p: point[p] + np.nan_to_num(step) for p, step in zip(model.params, steps, strict=True)}}
+    values = solve(**{s.name: moved[s] for s in solve.needed if s in moved})
+    if np.shape(values) != steps.shape[1:]:
+        raise SymstatError(f"{solve.title} must be one function of the parameters")
+    above, below = values[1:].reshape(2, -1)
+    return float(values[0]), float(np.linalg.norm(above - below) / (2 * _STEP) if np.isfinite(root).all() else np.nan)
 
 
 def value_of(function: sp.Expr, conditions: tuple[sp.Basic, ...], point: Point) -> np.ndarray:

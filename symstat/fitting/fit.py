@@ -27,6 +27,7 @@ from symstat.likelihood.maximize import ProfileLikelihood
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample
 from symstat.numerics.membership import in_range, in_support
+from symstat.results.derivation import Derivation
 from symstat.results.formula import read_target
 from symstat.results.shown import Shown
 
@@ -208,11 +209,18 @@ class Fit(Shown):
 
     def estimate(self, target: Any, level: float = 0.95) -> Estimate:
         """A function of the parameters, with its standard error by the delta method: `fit.estimate(m.mean())`."""
-        function, z = self.function_of_parameters(target), normal_quantile(level)
-        value = float(covariance.value_of(function, getattr(target, "conditions", ()), self.point))
+        z = normal_quantile(level)
+        function: sp.Expr | str
+        if isinstance(target, Derivation) and target.solver and not target.numeric.needs_sample:
+            function = target.title
+            value, se = covariance.by_differences(self.model, target.numeric, self.point, self.found.root)
+        else:
+            function = self.function_of_parameters(target)
+            value = float(covariance.value_of(function, getattr(target, "conditions", ()), self.point))
+            se = float(covariance.of_function(self.model, function, self.point, self.found.root))
         if not math.isfinite(value):
-            raise SymstatError(f"{text(function)} has no finite value, or does not hold, at the estimates")
-        se = float(covariance.of_function(self.model, function, self.point, self.found.root))
+            name = function if isinstance(function, str) else text(function)
+            raise SymstatError(f"{name} has no finite value, or does not hold, at the estimates")
         return Estimate(function, value, se, (value - z * se, value + z * se), level)
 
     def gof(self) -> "Goodness":

@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.core.notation import Math, Table, equal
 from symstat.core.step import Step, say
 from symstat.likelihood.maximum.limits import limits
+from symstat.numerics.membership import in_range
 from symstat.results.shown import Shown, cell, figure
 from symstat.theory.mle import mle
 
@@ -62,7 +63,7 @@ class Intervals(Shown, dict[str, tuple[float, float]]):
 class Estimate(Shown):
     """A function of the parameters at the estimates, with its Wald interval."""
 
-    function: sp.Expr
+    function: sp.Expr | str
     estimate: float
     se: float
     interval: tuple[float, float]
@@ -81,7 +82,7 @@ def _header(level: float) -> tuple[str, ...]:
     return "Estimate", "Std. error", f"Lower {percent(level)}", f"Upper {percent(level)}"
 
 
-def _row(label: sp.Expr, estimate: float, se: float, ends: tuple[float, float]) -> tuple[Cell, ...]:
+def _row(label: Cell, estimate: float, se: float, ends: tuple[float, float]) -> tuple[Cell, ...]:
     value, low, high = cells((estimate, *ends), se)
     return label, value, cell(se), low, high
 
@@ -155,6 +156,10 @@ def _likelihood_remarks(fit: "Fit") -> Iterator[Step]:
         yield say("There is no standard error for {p}, which is discrete. Any others treat it as known.", p=whole)
     if not at_edge and (rest := named(np.isnan(fit.found.se) & ~fit.irregular & ~integers)):
         yield say("The information is singular here, or was not found, so there is no standard error for {p}.", p=rest)
+    wald = zip(model.params, fit.interval().values(), strict=True)
+    strays = [not in_range(model.domain[p], fit.point | {p: ends}).all() for p, ends in wald]
+    if beyond := named(np.isfinite(fit.found.se) & strays):
+        yield say("The Wald interval leaves the range of {p}, so the profile interval is the better guide.", p=beyond)
     if fit.procedure.local:
         yield say("This is the highest local maximum that was found. The likelihood may be unbounded elsewhere.")
     if fit.procedure.formulas:

@@ -162,7 +162,7 @@ class Walk:
     def log(self, e: sp.log) -> Any:
         value = np.log(self(e.args[0]))
         if not (
-            -700 < value.min(initial=0) and value.max(initial=0) < 700
+            value.min(initial=0) > -700 and value.max(initial=0) < 700
         ):  # the argument may have overflowed or underflowed
             sign, size = self.signed_log(e.args[0])
             value = np.where(sign < 0, np.nan, size)

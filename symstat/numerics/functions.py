@@ -30,6 +30,10 @@ class log1mexp(sp.Function):
     """log(1 - exp(u)), without cancellation at either end."""
 
 
+class log_erfc(sp.Function):
+    """log(erfc(u)), without underflow."""
+
+
 class lower_ratio(sp.Function):
     """lowergamma(a, u)/gamma(a), without overflow."""
 
@@ -151,6 +155,7 @@ FUNCTIONS: dict[type, Function] = {
     sp.betainc_regularized: Function("incomplete_beta_ratio", lambda mp, *args: mp.betainc(*args, regularized=True)),
     sp.erf: Function("special.erf", "erf", math.erf),
     sp.erfc: Function("special.erfc", "erfc", math.erfc),
+    log_erfc: Function("log_erfc", lambda mp, u: mp.log(mp.erfc(u))),
     sp.erfi: Function("special.erfi", "erfi"),
     sp.erfinv: Function("special.erfinv", "erfinv"),
     sp.erfcinv: Function("special.erfcinv", lambda mp, u: mp.erfinv(1 - u)),

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.statistics import Indicator, SampleProduct, SampleSum
-from symstat.numerics.functions import FUNCTIONS, expm1, log1mexp, log1p, lower_ratio, upper_ratio
+from symstat.numerics.functions import FUNCTIONS, expm1, log1mexp, log1p, log_erfc, lower_ratio, upper_ratio
 
 if TYPE_CHECKING:
     from symstat.numerics.evaluate import Walk
@@ -109,12 +109,6 @@ def _hyperbolic(walk: "Walk", e: sp.Basic) -> Signed:
     return sign, -size if isinstance(e, sp.sech | sp.csch) else size
 
 
-def _erfc(walk: "Walk", e: sp.erfc) -> Signed:
-    from scipy import special
-
-    return ONE, special.log_ndtr(-np.sqrt(2) * walk(e.args[0])) + _LOG_2
-
-
 def _bessel(walk: "Walk", e: sp.Basic) -> Signed:
     from scipy import special
 
@@ -179,7 +173,7 @@ _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.lowergamma: _incomplete_gamma,
     sp.uppergamma: _incomplete_gamma,
     sp.betainc: _incomplete_beta,
-    sp.erfc: _erfc,
+    sp.erfc: lambda walk, e: (ONE, FUNCTIONS[log_erfc](walk(e.args[0]))),
     sp.besseli: _bessel,
     sp.besselk: _bessel,
     sp.Piecewise: _piecewise,

@@ -165,7 +165,10 @@ class _Precise:
             # 0.3/0.1 is meant to be 3, though neither is a float.
             return FUNCTIONS[type(e)].precisely(mp, mp.nint(u) if mp.almosteq(u, mp.nint(u), 2**-51, 0) else u)
         if type(e) in FUNCTIONS:
-            return FUNCTIONS[type(e)].precisely(mp, *map(self, e.args))
+            arguments = list(map(self, e.args))
+            # Some of mpmath's series never end at a nan.
+            undefined = any(not isinstance(u, list) and mp.isnan(u) for u in arguments)
+            return mp.nan if undefined else FUNCTIONS[type(e)].precisely(mp, *arguments)
         if isinstance(e, sp.Tuple):
             return list(map(self, e))
         if isinstance(e, sp.Min | sp.Max):

@@ -89,6 +89,10 @@ def harmonic(n: Any, s: Any = 1) -> Any:
     return np.where(s == 1, special.digamma(n + 1) + np.euler_gamma, higher)
 
 
+def log_erfc(u: Any) -> Any:
+    return special.log_ndtr(-np.sqrt(2) * u) + np.log(2)
+
+
 def lower_gamma(a: Any, u: Any) -> Any:
     return special.gammainc(a, u) * special.gamma(a)
 

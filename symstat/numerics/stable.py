@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symstat.numerics.functions import expm1, log1mexp, log1p, lower_ratio, upper_ratio
+from symstat.numerics.functions import expm1, log1mexp, log1p, log_erfc, lower_ratio, upper_ratio
 
 
 @lru_cache(maxsize=256)
@@ -17,7 +17,7 @@ def stabilised(e: sp.Basic) -> sp.Basic:
     if e.is_Add:
         return _difference(e)
     if e.is_Mul:
-        return _regularised(e)
+        return _regularised(_joined_tail(e))
     return _logarithm(e) if isinstance(e, sp.log) else e
 
 
@@ -41,8 +41,17 @@ def _difference(e: sp.Add) -> sp.Expr:
     return e
 
 
-def _regularised(e: sp.Mul) -> sp.Expr:
-    for f in e.args:
+def _joined_tail(e: sp.Mul) -> sp.Expr:
+    """e^a erfc(b) as one exponential, since the first may overflow where the second underflows."""
+    growth = next((f for f in e.args if isinstance(f, sp.exp) and f.exp.is_positive), None)
+    tail = next((f for f in e.args if isinstance(f, sp.erfc)), None)
+    if growth is None or tail is None:
+        return e
+    return sp.Mul(*(f for f in e.args if f not in (growth, tail)), sp.exp(growth.exp + log_erfc(*tail.args)))
+
+
+def _regularised(e: sp.Expr) -> sp.Expr:
+    for f in sp.Mul.make_args(e):
         if isinstance(f, sp.lowergamma | sp.uppergamma):
             ratio = lower_ratio if isinstance(f, sp.lowergamma) else upper_ratio
             for whole in (sp.gamma(f.args[0]), sp.factorial(f.args[0] - 1)):

@@ -86,3 +86,21 @@ def test_a_mean_with_no_closed_form_can_be_estimated():
     mean = integrate.quad(stats.exponweib(*fit.estimates.values()).sf, 0, np.inf)[0]
     assert model.mean().status == "implicit"
     assert fit.estimate(model.mean()).estimate == pytest.approx(mean)
+
+
+def test_a_quantile_with_no_formula_can_be_estimated():
+    model = ss.Model("t^2/(1 + t) * (1 + x) exp(-t x)", "x > 0", "t > 0")
+    fit = model.fit(X)
+
+    def median(t):
+        return optimize.brentq(lambda x: (1 + t * x / (1 + t)) * np.exp(-t * x) - 0.5, 0, 100, xtol=1e-14)
+
+    t, found = fit.estimates["t"], fit.estimate(model.quantile().at(u=0.5))
+    slope = (median(t + 1e-6) - median(t - 1e-6)) / 2e-6
+    assert (found.estimate, found.se) == pytest.approx((median(t), -slope * fit.se["t"]))
+
+
+def test_a_wald_interval_that_leaves_the_range_is_remarked_on():
+    model = ss.load("exponential")
+    assert "leaves the range" in model.fit([1, 2]).notes[0]
+    assert not model.fit(X).notes

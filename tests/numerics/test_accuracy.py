@@ -8,6 +8,7 @@ import sympy as sp
 from scipy import special, stats
 from sympy import erf, exp, factorial, gamma, log, sqrt
 
+import symstat as ss
 from symstat.core import statistics as st
 from symstat.core.printing import text
 from symstat.core.symbols import Observed
@@ -16,6 +17,7 @@ from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.functions import FUNCTIONS, zeta_derivative
 from symstat.numerics.precise import precise_value
+from symstat.numerics.stable import stabilised
 
 a, b, t = sp.symbols("a b t", real=True)
 k = sp.Symbol("k", integer=True)
@@ -184,3 +186,21 @@ def test_parameters_broadcast_against_replicates():
 def test_the_shared_precision_is_left_alone():
     accurate((exp(t) - 1) / t, {t: 0})
     assert mpmath.mp.prec == 53
+
+
+def test_a_long_weighted_sample_is_added_up_whole():
+    rng = np.random.default_rng(0)
+    x, weights = 1e9 + rng.normal(size=40_000), rng.integers(3, size=40_000)
+    repeated = np.repeat(x - 1e9, weights)
+    found = ss.load("normal").mle().numeric(x, weights=weights)
+    assert found == pytest.approx([1e9 + repeated.mean(), repeated.var()], rel=1e-10)
+
+
+def test_a_huge_exponential_times_a_vanishing_tail():
+    a = sp.Symbol("a", positive=True)
+    assert evaluate(stabilised(sp.exp(a**2) * sp.erfc(a)), {a: 40}) == pytest.approx(special.erfcx(40), rel=1e-11)
+
+
+def test_a_binomial_coefficient_is_zero_at_a_negative_whole_k():
+    m, k = sp.symbols("m k")
+    assert evaluate(sp.binomial(m, k), {m: [-1, -1, 3], k: [-2, -1, -1]}).tolist() == [0, 0, 0]
