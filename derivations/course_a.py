@@ -55,13 +55,14 @@ def bias_and_variance(notes: ss.Document, m: Models) -> None:
     """)
     notes.add(m.law.mse_decomposition())
     notes.subsection("Estimating a variance").prose(r"""
-        The next results hold for any law with mean $\mu$ and variance $\sigma^2$. Start with the sample variance
-        $S^2$, whose divisor is $n - 1$.
+        The next results hold for any law with mean $\mu$ and variance $\sigma^2$. Start with the sample variance,
+        usually called $S^2$, whose divisor is $n - 1$.
     """)
     by_n = m.law.estimator("mean((x - mean(x))^2)", "sigma^2")
     notes.add(m.law.estimator(SAMPLE_VARIANCE, "sigma^2").expectation())
     notes.prose(
-        r"So $S^2$ is unbiased. With the divisor $n$ the estimator $W$ is too small on average: {mean}, and {bias}.",
+        r"The sample variance is therefore unbiased. If $W$ has the divisor $n$ instead, it is too small on average: "
+        "{mean}, and {bias}.",
         mean=by_n.expectation(),
         bias=by_n.bias(),
     )
@@ -84,7 +85,7 @@ def method_of_moments(notes: ss.Document, m: Models) -> None:
     notes.subsection("An estimate that the model forbids").add(m.angular, m.angular.mean(), m.angular.mom())
     cosines = [0.9, 0.4, -0.2, 0.7, 0.6]
     notes.prose(
-        r"The sample {sample} gives {estimate}, though $\omega$ cannot exceed $1$.",
+        r"The sample {sample} gives the estimate {estimate}, though $\omega$ cannot exceed $1$.",
         sample=cosines,
         estimate=round(float(np.squeeze(m.angular.mom().numeric(cosines))), 2),
     )
@@ -124,7 +125,10 @@ def bootstrap(notes: ss.Document, m: Models) -> None:
         for name, run in runs.items()
     ]
     notes.table(rows, ["Bootstrap", "Standard error", "Percentile", "Reflected", "Bootstrap-t"])
-    caption = "The parametric bootstrap distributions. They are skewed, which is why the intervals differ."
+    caption = (
+        "The parametric bootstrap, with the estimates (solid) and percentile intervals (dashed). "
+        "Its skew is why the intervals differ."
+    )
     notes.figure(runs["Parametric"].plot(), caption, name="bootstrap")
 
 
@@ -132,7 +136,7 @@ def maximum_likelihood(notes: ss.Document, m: Models) -> None:
     notes.section("Maximum likelihood").prose(r"""
         The *likelihood* $L(\theta)$ is the joint density of the data, read as a function of $\theta$. The maximum
         likelihood estimator (MLE) is the $\theta$ that makes it greatest. We work with $\ell = \log L$, whose
-        derivative is the *score*. A root of the score may be a minimum, so each time we check that it is not.
+        derivative is the *score*. A root of the score need not be a maximum, so each time we check that it is.
     """)
     notes.subsection("Poisson").add(m.poisson.mle())
     curves = likelihood_curves(m.poisson, [m.counts[:5], m.counts], np.linspace(0.8, 6.5, 200), r"$\lambda$")
@@ -151,7 +155,11 @@ def maximum_likelihood(notes: ss.Document, m: Models) -> None:
     notes.subsection("Gamma: no closed form").add(m.gamma.mle())
     caption = "The gamma model, fitted to the waiting times by maximum likelihood."
     notes.figure(m.gamma.fit(m.waits).plot(kind="histogram"), caption, name="fit")
-    notes.subsection("Uniform: no root at all").add(m.uniform, m.uniform.mle())
+    notes.subsection("Uniform: no root at all").add(m.uniform)
+    notes.prose(
+        r"Write $x_{(n)}$ for the greatest observation, and $\mathbf 1\{A\}$ for $1$ if $A$ holds and $0$ if not."
+    )
+    notes.add(m.uniform.mle())
     jump = likelihood_with_a_jump(m.uniform, m.uniform.sample(6, seed=4, theta=1), r"$\theta$")
     notes.figure(jump, "The likelihood of six uniform observations, which are marked on the axis.", name="jump")
     zero = m.poisson.probability("x = 0")
@@ -162,7 +170,7 @@ def maximum_likelihood(notes: ss.Document, m: Models) -> None:
 def large_samples(notes: ss.Document, m: Models) -> None:
     notes.section("Large samples").subsection("Consistency").prose(r"""
         Why should the peak of the likelihood be near the truth? Because $\ell/n$ is an average, and its limit is
-        greatest at the true parameter. Here is the argument for the exponential model.
+        greatest at the true parameter. Here is the argument for the exponential model, with $\lambda_0$ the true rate.
     """)
     notes.add(m.exponential.mle_consistency())
     notes.subsection("Fisher information").prose(r"""
@@ -216,7 +224,7 @@ def efficiency(notes: ss.Document, m: Models) -> None:
     notes.subsection("The best unbiased estimator").prose(r"""
         An unbiased estimator whose variance is least for every $\theta$ is the *uniformly minimum variance unbiased
         estimator* (UMVUE). One that attains the bound is the UMVUE, but the UMVUE need not attain it. For the
-        exponential rate, the method at the end of these notes gives the UMVUE, with its variance and the bound:
+        exponential rate, the method at the end of these notes gives the UMVUE, whose variance exceeds the bound:
     """)
     best = m.exponential.umvue("lambda")
     notes.result(best).table(

@@ -34,7 +34,8 @@ def inference(slides: ss.Document, m: Models) -> None:
     """,
         mean=m.normal.mle("mu"),
     )
-    slides.subsection("An interval for a normal mean").add(m.normal.interval("exact", "mu"), brief=True)
+    slides.subsection("An interval for a normal mean").prose(r"Let the law be $N(\mu, \sigma^2)$.")
+    slides.add(m.normal.interval("exact", "mu"), brief=True)
     slides.subsection("What makes an estimator good?").prose(r"""
         - **Unbiased:** $\operatorname{E}[W] = \theta$, whatever $\theta$ is.
         - **Sufficient:** given $W$, the rest of the sample says nothing about $\theta$.
@@ -56,12 +57,12 @@ def inference(slides: ss.Document, m: Models) -> None:
         For $W = \bar X$:
 
         - {bias}, so it is unbiased.
-        - Is it sufficient? {sufficient}.
+        - It is {sufficient}, by the factorisation theorem of lecture 5.
         - {mse}, so it is consistent in mean square.
         - The limit of $\sqrt n\,(W - p)$ has variance {limit}, and {information}, so it is best asymptotically normal.
         """,
         bias=mean.bias(),
-        sufficient="Yes" if m.bernoulli.is_sufficient("mean(x)") else "No",
+        sufficient="sufficient" if m.bernoulli.is_sufficient("mean(x)") else "not sufficient",
         mse=mean.mse(),
         limit=mean.asymptotic_variance().value,
         information=m.bernoulli.fisher(),
@@ -75,7 +76,8 @@ def regression(slides: ss.Document, m: Models) -> None:
         $\operatorname{E}[Y \mid x]$ is linear in $x$.
     """)
     slides.add(m.line.statement())
-    slides.subsection("The least-squares line").add(m.line.estimates())
+    slides.subsection("The normal equations").add(m.line.normal_equations())
+    slides.subsection("The least-squares line").add(m.line.estimates(), brief=True)
     plants = m.plants()
     on_water, on_both = ss.ols("growth ~ water", plants), ss.ols("growth ~ water + light", plants)
     slides.subsection("A fitted line").figure(
@@ -92,15 +94,31 @@ def regression(slides: ss.Document, m: Models) -> None:
     slides.subsection("A binary covariate").add(ss.LinearModel("y ~ x + sex", levels={"sex": ["f", "m"]}).statement())
     regions = {"region": ["east", "north", "south"]}
     slides.subsection("A categorical covariate").add(ss.LinearModel("y ~ region", levels=regions).statement())
+    slides.subsection("What the tests rest on").prose(r"""
+        Lectures 4 and 7 derive these. With $p$ coefficients, and a prime for the transpose, least squares gives
+    """)
+    slides.result(m.general.estimates()).prose(r"The *residuals* $e = y - X\hat\beta$ estimate the error variance:")
+    slides.result(m.general.residual_variance()).prose(r"""
+        A question about the coefficients is a question about some $c'\beta$. For $\beta_1 - \beta_2$, take
+        $c' = (0, 1, -1)$. It is *estimable* if some linear function of $y$ is unbiased for it, and at full rank every
+        $c'\beta$ is.
+    """)
     slides.subsection("Are two slopes equal?").add(two.t_test("x1 = x2"), brief=True)
     difference = on_both.contrast("water - light")
     slides.prose(
-        "For the plants the slopes differ by {estimate}, with standard error {se}, and $p = {p}$.",
+        "For the plants the slopes differ by {estimate}, with standard error {se}, and the p-value is {p}.",
         estimate=round(difference.estimate, 3),
         se=round(difference.se, 3),
         p=round(difference.p, 2),
     )
     slides.subsection("The F test").add(m.line.test())
+    slope = on_water.contrast("water")
+    slides.prose(
+        r"For the plants on water alone, $t = {t}$, so $F = {f}$ and the p-value is {p}.",
+        t=round(slope.estimate / slope.se, 2),
+        f=round((slope.estimate / slope.se) ** 2, 1),
+        p=float(f"{slope.p:.2g}"),
+    )
     slides.subsection("Prediction").prose("We predict a new response at $x = x_0$.").add(m.line.prediction_interval())
     low, high = np.ravel(on_both.predict({"water": [5], "light": [5]}).prediction)
     slides.prose(
@@ -110,7 +128,7 @@ def regression(slides: ss.Document, m: Models) -> None:
     )
     slides.subsection("Residual plots").figure(
         on_both.plot(kind="residuals"),
-        "A curve would show a wrong mean, and a funnel unequal variances. A bent Q–Q plot would show other tails.",
+        "A curve would show a wrong mean, a funnel unequal variances, and a bent Q–Q plot non-normal errors.",
         name="residuals",
     )
     logistic = ss.load("logistic-regression")
@@ -127,8 +145,7 @@ def several_variables(slides: ss.Document, m: Models) -> None:
     pair = ss.Model("8 x y", ["0 < x < 1", "0 < y < x"], variables=["x", "y"], sample_size=1)
     slides.section("Lecture 3: Several variables").subsection("A joint density").add(pair, pair.independent())
     slides.subsection("The mean vector").add(pair.mean())
-    slides.subsection("The covariance matrix").add(pair.covariance(), brief=True)
-    slides.prose("The correlation matrix is free of the units.").add(pair.correlation(), brief=True)
+    slides.subsection("Variances, covariance and correlation").add(pair.covariance(), pair.correlation(), brief=True)
     a = ss.Matrix([[5, 2], [2, 2]])
     slides.subsection("Transpose, trace and determinant").prose("We collect the facts we need, on a covariance matrix.")
     slides.add(a.transpose(), a.trace(), a.determinant())
@@ -155,23 +172,25 @@ def least_squares(slides: ss.Document, m: Models) -> None:
     slides.add(m.general.normal_equations())
     slides.subsection("The least-squares estimator").add(m.general.estimates())
     slides.subsection("Worked data: three people")
-    slides.table(zip(*PEOPLE.values(), strict=True), list(PEOPLE))
     slides.prose("We explain weight by the other three, with an intercept. Gender is coded as $0$ or $1$.")
-    slides.subsection("Their design matrix").add(m.people.statement())
+    slides.table(zip(*PEOPLE.values(), strict=True), list(PEOPLE)).add(m.people.statement())
     slides.subsection("Their normal equations").add(m.people.normal_equations(), brief=True)
     slides.subsection("Three rows cannot fix four coefficients").add(m.people.rank())
+    slides.add(m.people.estimable_functions())
     slides.subsection("All the solutions").add(m.people.estimates())
-    slides.subsection("What the data do determine").add(m.people.estimable_functions())
 
 
 def sufficiency(slides: ss.Document, m: Models) -> None:
     slides.section("Lecture 5: Sufficiency").subsection("The factorisation theorem").prose(r"""
-        $T$ is sufficient just when the joint density is $g(T; \theta)\,h(x_1, \dots, x_n)$. Take Bernoulli trials.
+        $T$ is sufficient just when the joint density, the *likelihood* $L(\theta)$, is
+        $g(T; \theta)\,h(x_1, \dots, x_n)$.
+        It is *minimal* if it is a function of every other sufficient statistic. Take Bernoulli trials.
     """)
     slides.add(m.bernoulli.sufficient())
     slides.subsection("Joint sufficiency: the normal model").add(m.normal.sufficient())
     slides.subsection("One-to-one functions").prose("""
-        If the sufficient statistic can be recovered from another statistic, that one is sufficient too.
+        If a sufficient statistic can be recovered from another statistic, that one is sufficient too. So any one-to-one
+        function of a sufficient statistic is sufficient. Take the normal model's sample mean and variance.
     """)
     slides.add(m.normal.is_sufficient("mean(x), sum((x - mean(x))^2)/(n - 1)"))
     slides.subsection("Completeness").prose(r"""
@@ -189,7 +208,8 @@ def sufficiency(slides: ss.Document, m: Models) -> None:
 def likelihood(slides: ss.Document, m: Models) -> None:
     slides.section("Lecture 6: Likelihood").subsection("The normal model").add(m.normal, m.normal.mle())
     slides.subsection("The MLE of the variance is biased").add(m.normal.estimator(m.normal.mle(), "sigma^2").bias())
-    slides.subsection("The uniform model").add(m.uniform, m.uniform.mle())
+    slides.subsection("The uniform model").add(m.uniform).prose("Write $x_{(n)}$ for the greatest observation.")
+    slides.add(m.uniform.mle())
     jump = likelihood_with_a_jump(m.uniform, m.uniform.sample(6, seed=4, theta=1), r"$\theta$")
     slides.subsection("A maximum with no root").figure(jump, "Six observations, and their likelihood.", name="jump")
     slides.subsection("The maximum falls short").add(m.uniform.estimator(m.uniform.mle()).bias())
@@ -200,9 +220,13 @@ def likelihood(slides: ss.Document, m: Models) -> None:
     odds = m.bernoulli.mle("p/(1 - p)")
     slides.subsection("Invariance").prose("In Bernoulli trials {mle}. Take the odds.", mle=m.bernoulli.mle())
     slides.add(odds, recalling=[m.bernoulli.mle()])
+    slides.prose("In the same way, the normal model's standard deviation has the MLE").result(
+        m.normal.mle("sqrt(sigma^2)")
+    )
+    slides.prose("Unbiasedness has no such property: the root of an unbiased estimator is too small on average.")
     slides.subsection("An MLE need not be consistent in mean square")
     slides.add(m.bernoulli.estimator(odds, "p/(1 - p)").expectation())
-    slides.prose("So the MLE of the odds has no mean squared error at any $n$, though it is simply consistent.")
+    slides.prose("The MLE of the odds is consistent, yet has no finite mean squared error at any $n$.")
     slides.subsection("The MLE and sufficiency").prose(r"""
         The likelihood is $g(T; \theta)\,h(x_1, \dots, x_n)$, and $h$ does not move its peak. So an MLE that is
         *unique* depends on the data only through the sufficient statistic $T$.
@@ -223,13 +247,15 @@ def estimability(slides: ss.Document, m: Models) -> None:
         A model is *identifiable* if different coefficients give different laws. Not every linear model is.
         Take two groups of two, with a common mean and an effect for each group.
     """)
-    slides.add(groups.statement(), groups.identifiable())
-    slides.subsection("Estimable functions").prose("The data still determine some functions of the coefficients.")
+    slides.add(groups.statement()).subsection("Its rank, and what cannot be identified").add(groups.identifiable())
     basis = groups.estimable_functions()
-    slides.add(basis).prose("There are as many independent estimable functions as the rank of $X$.")
-    slides.subsection("One effect, and the difference of two").prose(r"Suppose that $a'X = c'$ for some $a$.")
-    slides.add(groups.estimable([0, 1, 0]), groups.estimable([0, 1, -1]), recalling=[basis])
-    slides.subsection("A contrast and its law").add(groups.contrast([0, 1, -1]))
+    slides.subsection("Estimable functions").add(basis)
+    slides.prose(r"One effect alone is not among them. Suppose that $a'X = c'$ for some $a$.")
+    slides.add(groups.estimable([0, 1, 0]), recalling=[basis])
+    slides.subsection("A contrast is estimable").prose("A *contrast* combines effects with weights that add to zero.")
+    estimable = groups.estimable([0, 1, -1])
+    slides.add(estimable, recalling=[basis])
+    slides.subsection("The law of a contrast").add(groups.contrast([0, 1, -1]), recalling=[estimable])
 
 
 def spaces(slides: ss.Document, m: Models) -> None:
@@ -243,9 +269,9 @@ def spaces(slides: ss.Document, m: Models) -> None:
         - **The errors are normal.** Only the exact $t$ and $F$ laws, and prediction intervals, need it.
         - **The coefficients are fixed constants.**
 
-        We now let the second and the last go.
+        The rest of this lecture relaxes the second assumption, and then the last.
     """)
-    slides.subsection("Unequal variances: weighted least squares").add(m.line.wls())
+    slides.subsection("Unequal variances: weighted least squares").add(m.general.wls())
     slides.subsection("Correlated errors: generalised least squares").add(m.general.gls())
     effects = ss.LinearModel("y ~ (1 | group)")
     slides.subsection("Random effects and variance components").add(effects.expected_mean_squares())

@@ -52,7 +52,11 @@ def limit_steps(label: Math, count: int) -> Iterator[Step]:
         chain(label, "->d", ChiSquared((sp.Integer(count),)).notation),
         null=H0,
     )
-    yield say("Large values reject {null}, and the p-value is that law's area beyond the observed value.", null=H0)
+    yield say(
+        "Large values reject {null}, and the p-value is that law's area beyond the observed value.",
+        null=H0,
+        detail=True,
+    )
 
 
 def doubts(model: Declaration, under: Restriction) -> tuple[Step, ...]:

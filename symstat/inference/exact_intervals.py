@@ -15,7 +15,7 @@ from symstat.core.notation import Notation, equal, probability_of
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.inference.levels import between, percent
-from symstat.inference.pivots import Pivot, pivots
+from symstat.inference.pivots import Pivot, S, pivots
 from symstat.likelihood.averages import Atoms
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_sample
@@ -68,15 +68,19 @@ def exact_interval(model: Declaration, target: sp.Expr | None, level: sp.Rationa
                     "Set each tail to {tail} and solve. These ends enclose {g} with probability at least {level}:"
                 )
             else:
-                inequality = between(pivot.quantity, pivot.bound(tail), pivot.bound(1 - tail))
+                inequality = between(pivot.abbreviated(pivot.quantity), pivot.bound(tail), pivot.bound(1 - tail))
                 yield say(
                     "Take the quantiles that leave {tail} in each tail:",
                     equal(probability_of(inequality), float(level)),
                     tail=percent(tail),
+                    random=True,
                 )
                 sentence = "Solve for {g}. This interval covers it with probability {level}, whatever the sample size:"
             named = (Notation(f"{{#0}}_{side}", f"#0_{side}", g) for side in "LU")
-            shown = tuple(map(equal, named, ends[g])) if pivot.conservative else (between(g, *ends[g]),)
+            low, high = map(pivot.abbreviated, ends[g])
+            shown = tuple(map(equal, named, (low, high))) if pivot.conservative else (between(g, low, high),)
+            if pivot.variance is not None:
+                shown += (equal(S**2, pivot.variance),)
             yield say(sentence, *shown, g=g, tail=percent(tail), level=chance, result=True, random=True)
 
     conditions = tuple(dict.fromkeys(c for inverted in found.values() for c in inverted.pivot.conditions))

@@ -1,7 +1,7 @@
 """Pivots: functions of the data and one parameter whose law is free of every parameter."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -19,6 +19,7 @@ from symstat.theory.cumulative import cumulative
 from symstat.theory.mle import mle
 from symstat.theory.named_laws import Binomial, CountLaw, Gamma, Normal, Student
 
+S = Notation("S", "S")
 _UNIFORM = Notation(r"\operatorname{U}(0,1)", "U(0, 1)")
 
 
@@ -31,6 +32,18 @@ class Pivot:
     steps: tuple[Step, ...]
     conditions: tuple[sp.Basic, ...] = ()
     conservative: bool = False
+    variance: sp.Expr | None = None
+
+    def abbreviated(self, e: sp.Expr) -> sp.Expr:
+        """For display, with S for the root of the sample variance."""
+        if self.variance is None:
+            return e
+        weight, squares = self.variance.as_independent(SampleSum, as_Add=False)
+        s, freedom = sp.Dummy(positive=True), sp.Dummy(positive=True)
+        named = e.xreplace({squares: s**2 / weight})
+        for n in weight.free_symbols:  # n − 1 cancels under a root only if it is known to be positive
+            named = named.xreplace({n: freedom + 1}).xreplace({freedom: n - 1})
+        return named.xreplace({s: S})
 
 
 def pivots(model: Declaration, p: sp.Symbol) -> Iterator[Pivot]:
@@ -109,15 +122,16 @@ def _studentised(model: Declaration, p: sp.Symbol) -> Iterator[Pivot]:
         term = law_of_term(model, statistic)
         if term is None or not isinstance(term.law, NormalTerm) or symbols_of(term.law.mean) & set(model.params) != {p}:
             continue
-        mean, s, law = SampleMean(statistic), Notation("S", "S"), Student((n - 1,))
+        mean, law = SampleMean(statistic), Student((n - 1,))
         variance = SampleSum((statistic - mean) ** 2) / (n - 1)
         step = say(
             "For a normal sample, {mean} is independent of the sample variance {variance}, which is a multiple of a "
             "chi-squared variable. In their ratio the unknown scale cancels, so we have a pivot:",
-            chain((mean - term.law.mean) / (s / sp.sqrt(n)), "~", law.notation),
+            chain((mean - term.law.mean) / (S / sp.sqrt(n)), "~", law.notation),
             mean=mean,
-            variance=equal(s**2, variance),
+            variance=equal(S**2, variance),
             random=True,
         )
         quantity, conditions = (mean - term.law.mean) / sp.sqrt(variance / n), (sp.Ge(n, 2),) * n.is_Symbol
-        yield Pivot(quantity, law.quantile, (*term.explain(model), step), conditions)
+        normality = (replace(reason, detail=True) for reason in term.explain(model))
+        yield Pivot(quantity, law.quantile, (*normality, step), conditions, variance=variance)

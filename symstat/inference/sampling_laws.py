@@ -78,7 +78,7 @@ def law_of_sum(model: Declaration, term: TermLaw) -> SamplingLaw | None:
         return None
     law = kind((over_sample(first, model.size), *rest))
     added = say(
-        "The observations are independent, so these functions multiply, and",
+        "The observations are independent, so their moment generating functions multiply, and",
         chain(over_sample(term.standard, model.size), "~", law.notation),
         random=True,
     )

@@ -104,7 +104,7 @@ def standard_error(model: Declaration, target: sp.Expr | None = None) -> Derivat
         if found.status == "closed":
             yield say("The MLE is", *(equal(hat(p), e) for p, e in mle(model).value.items()), random=True)
         lines = (equal(_se(g), e.xreplace(hats(model)), *brief(value[g])) for g, e in errors.items())
-        sentence = "The standard error is the root of that variance, with the MLE in place of the unknown parameter"
+        sentence = "The standard error is the root of the large-sample variance, with the MLE in place of the parameter"
         yield say(sentence + "s" * (len(model.params) > 1) + ":", *lines, result=True, random=True)
 
     if target is None:

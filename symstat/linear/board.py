@@ -83,7 +83,7 @@ def in_order(terms: Iterable[sp.Expr]) -> Any:
     return total
 
 
-def follows(variable: "Math | str", law: str, *parts: Math) -> Chain:
+def follows(variable: "Math | str", law: "Math | str", *parts: Math) -> Chain:
     return chain(typed(variable), "~", typed(law, *parts))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.errors import SymstatError
+from symstat.core.notation import Notation
 from symstat.core.step import Step, say
 from symstat.linear.board import eq, follows, typed, write
 from symstat.linear.elimination import independent_rows
@@ -15,7 +16,7 @@ from symstat.linear.laws import StudentQuantile, check_level, f_tail, t_quantile
 from symstat.linear.layout import SIGMA2, Layout, Trial, scalar
 from symstat.linear.properties import NO_RESIDUALS, spare_rows
 from symstat.linear.result import Claim, result
-from symstat.linear.spaces import function_of, one_function, refutation
+from symstat.linear.spaces import GENERALISED, function_of, one_function, refutation
 from symstat.linear.sums import Sums
 from symstat.results.shown import figure, p_cell
 
@@ -46,6 +47,8 @@ def _law(layout: Layout, weights: Any) -> Iterator[Step]:
         "Let the errors be normal. An estimable $c′β$ has the estimator $c′β̂$, which is linear in $y$, so",
         f"c′β̂ ~ N(c′β, σ²c′{layout.inverse_text}c)",
     )
+    if not layout.full_rank:
+        yield GENERALISED
     if layout.concrete:
         estimate, spread = _moments(layout, weights)
         yield from layout.notation()
@@ -57,7 +60,8 @@ def _law(layout: Layout, weights: Any) -> Iterator[Step]:
 def _studentise(layout: Layout) -> Iterator[Step]:
     shown = [layout.rss / layout.df] * layout.concrete
     yield write(
-        "Independently of the estimates, $e′e/σ²$ is $χ²$ on {df} degrees of freedom. So put for $σ²$ its estimate",
+        "With $e$ the residuals, $e′e/σ²$ is $χ²$ on {df} degrees of freedom, independently of $β̂$. "
+        "So estimate $σ²$ by",
         eq(_S2, f"⟦e′e ÷ n − {layout.rank_text}⟧", *shown),
         df=layout.df,
     )
@@ -169,7 +173,7 @@ def f_test(layout: Layout, hypothesis: Any = None) -> Claim:
         yield from _studentise(layout)
         ratio = eq("F", typed("Q") / (count * _S2), *[value] * value.is_number)
         sentence = "Under the hypothesis this ratio has the law {law}, and large values count against it:"
-        yield say(sentence, ratio, law=typed("F(#0, #1)", count, layout.df), result=True)
+        yield say(sentence, ratio, law=Notation(r"F_{#0,\,#1}", "F(#0, #1)", count, layout.df), result=True)
         if count == 1:
             yield write("With one equation, $F$ is the square of the $t$ statistic.")
         if value.is_number:
@@ -208,7 +212,10 @@ def _interval(layout: Layout, weights: Any, level: float, new: bool) -> Claim:
         yield from _studentise(layout)
         root = f"√⟨σ̂²({factor})⟩" if new else f"√⟨σ̂²{factor}⟩"
         pivot = f"⟦{'y₀ − c′β̂' if new else 'c′β̂ − c′β'} ÷ {root}⟧"
-        yield write("That gives a pivot, whose law is free of the parameters:", follows(pivot, "t(#0)", layout.df))
+        yield write(
+            "That gives a pivot, whose law is free of the parameters:",
+            follows(pivot, Notation("t_{#0}", "t(#0)", layout.df)),
+        )
         shown = typed(f"c′β̂ ± #0{root}", quantile)
         if layout.concrete:
             shown = typed("#0 ± #1√⟨#2⟩", estimate, quantile, _variance_as_shown(layout) * (int(new) + spread))

@@ -176,8 +176,8 @@ def cholesky(matrix: sp.Matrix, domain: Domain) -> Fact:
     def argument() -> Iterator[Step]:
         yield _completing(matrix, squares)
         yield write(
-            "No coefficient is negative, so each can go inside its square as a root. The squared linear forms are then "
-            "the columns of $T$, and $A = TT′$:",
+            "No coefficient is negative, so each can go inside its square as a root. Each square's own "
+            "coefficients then make a column of $T$, and $A = TT′$:",
             eq("T", value),
             result=True,
         )

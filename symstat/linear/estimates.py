@@ -185,6 +185,7 @@ def _is_minimum(layout: Layout) -> Step:
     return write(
         f"{which}. The normal equations say that $X′(y − Xβ̂) = 0$, so for any $β$ the cross term vanishes in",
         "SSE(β) = SSE(β̂) + ‖X(β − β̂)‖² ≥ SSE(β̂)",
+        detail=True,
     )
 
 

@@ -192,7 +192,9 @@ def posterior(layout: Layout, mean: Any = None, covariance: Any = None, sigma2: 
             sentence = f"With {'{s}, ' * (sigma2 is not None)}{{m}} and {{v}},"
             yield say(sentence, *(eq(*sides) for sides in shown), result=True, **slots)
         elif layout.full_rank:
-            yield write("As the prior flattens, $V₀⁻¹$ vanishes and $m₁$ becomes the least-squares estimate.")
+            yield write(
+                "As the prior flattens, $V₀⁻¹$ vanishes, and at full rank $m₁$ tends to the least-squares estimate."
+            )
 
     def reference(trial: Trial) -> tuple[Any, Any]:
         """The prior is p more observations, so least squares on all of them gives the posterior."""

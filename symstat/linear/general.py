@@ -59,7 +59,7 @@ class General(Layout):
     def introduce(self) -> Iterator[Step]:
         yield write(
             "The $n$ responses in $y$ depend on $p$ coefficients $β$ through a fixed design matrix $X$. The errors "
-            "have mean zero and one variance, and are uncorrelated:",
+            "have mean zero and a common variance, and are uncorrelated:",
             "y = Xβ + ε",
             "E[ε] = 0",
             "Cov(ε) = σ²I",

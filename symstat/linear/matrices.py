@@ -100,7 +100,8 @@ class Matrix:
         if matrix.rows == 2:
             products = typed("#0 · #1 − #2 · #3", *(_factor(matrix[k]) for k in (0, 3, 1, 2)))
             sentence = "The determinant is the product on the diagonal, less the product off it:"
-            return say(sentence, eq("det(A)", products, value), result=result)
+            plain = all(entry.is_Symbol for entry in matrix)
+            return say(sentence, eq("det(A)", *[products] * (not plain), value), result=result)
         if matrix.rows == 3:
             parts = (_factor(part) for j in range(3) for part in (matrix[0, j], neat(matrix.minor(0, j))))
             expansion = typed("#0 · #1 − #2 · #3 + #4 · #5", *parts)

@@ -66,7 +66,7 @@ def _meaning(
     varied = {*compared, *term.covariates}
     others = [v for other in terms if varied <= set(other.term) for v in other.term if v not in term.term]
     zeros = [slot(v, levels[v][0] if v in levels else 0) for v in dict.fromkeys(others)]
-    phrase += f", where {' and '.join(zeros)}" * bool(zeros)
+    phrase += f" when {' and '.join(zeros)}" * bool(zeros)
     rest = {variable for other in terms for variable in other.term} - {*term.term, *others}
     return phrase + ", with the other variables held fixed" * bool(rest and not tied)
 

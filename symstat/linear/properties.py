@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.core.notation import covariance_of, hat, variance_of
+from symstat.core.notation import Notation, covariance_of, hat, variance_of
 from symstat.core.step import Step, say
 from symstat.linear.board import eq, follows, typed, write
 from symstat.linear.estimates import by_coefficient, fitted_check
@@ -115,10 +115,10 @@ def distribution(layout: Layout) -> Claim:
 
 def _chi_square(layout: Layout) -> Step:
     return write(
-        "The residuals $e$ are the projection of $ε$ on the error space, and the fitted values depend on its "
-        "projection on the estimation space. Orthogonal parts of a normal vector are independent, so $σ̂²$ is "
+        "The estimates depend on $ε$ only through its projection on the columns of $X$, and the residuals $e$ are the "
+        "rest of it. Orthogonal parts of a normal vector are independent, so $σ̂²$ is "
         "independent of the estimates, and",
-        follows("⟦e′e ÷ σ²⟧", "χ²(#0)", layout.df),
+        follows("⟦e′e ÷ σ²⟧", Notation(r"\chi^2_{#0}", "χ²(#0)", layout.df)),
     )
 
 
@@ -188,7 +188,8 @@ def mle(layout: Layout) -> Claim:
         yield _LIKELIHOOD
         yield write(
             "Whatever $σ²$ is, $ℓ$ is greatest where $SSE(β)$ is least. So the least-squares $β̂$ is "
-            f"{'the' if layout.full_rank else 'a'} maximum-likelihood estimator. There",
+            f"{'the' if layout.full_rank else 'a'} maximum likelihood estimator. "
+            "There, with the residuals $e = y − Xβ̂$,",
             "⟦∂ℓ ÷ ∂σ²⟧ = −⟦n ÷ 2σ²⟧ + ⟦e′e ÷ 2σ⁴⟧",
         )
         yield from layout.notation()

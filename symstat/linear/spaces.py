@@ -170,6 +170,7 @@ def generalized_inverse(layout: Layout) -> Claim:
     return Claim(layout.inverse, argument, check=check)
 
 
+GENERALISED = write("Here $(X′X)⁻$ is any generalised inverse: a matrix $G$ with $X′XGX′X = X′X$.")
 _DEFINITION = write(
     "$c′β$ is estimable if some $a′y$ has that mean for every $β$. That asks for $a′X = c′$: $c′$ must be a "
     "combination of the rows of $X$."
@@ -260,6 +261,8 @@ def estimable(layout: Layout, c: Any = None) -> Claim:
 
     def argument() -> Iterator[Step]:
         yield _DEFINITION
+        if not layout.full_rank:
+            yield GENERALISED
         subject = f"For {{f}}, take $a = X{layout.inverse_text}c$."
         slots = {"f": function_of(layout, weights)}
         if isinstance(layout, Sums):

@@ -249,7 +249,7 @@ class Sums(Layout):
         yield from explain_coefficients(self.source.terms, self.levels, self.betas, self.full_rank)
         row = sp.Tuple(*(column.whole for column in self.columns))
         yield write("In matrix form $y = Xβ + ε$, where $X$ has the row {row} for each observation.", row=row)
-        yield say("Suppose that the data give it the greatest rank that they can: {c}.", c=self.conditions)
+        yield say("Assume that its rank is as large as this model allows: {c}.", c=self.conditions)
 
     def notation(self) -> Iterator[Step]:
         if len(self.levels) > 1 and self.by_cell:

@@ -40,12 +40,16 @@ class Prose:
 
 @dataclass(frozen=True)
 class Worked:
-    """Steps. In an exercise sheet they are the solution of the `question`, if there is one."""
+    """Steps. In an exercise sheet they are the solution of the `question`, if there is one.
+
+    `premise` is a step that the question has already said.
+    """
 
     steps: tuple[Step, ...]
     board: Board = PLAIN
     question: tuple[Span, ...] | None = None
     derivation: Derivation | None = None
+    premise: Step | None = None
 
 
 @dataclass(frozen=True)

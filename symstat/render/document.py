@@ -174,4 +174,4 @@ def _as_exercises(blocks: Iterable[Block], solutions: bool) -> Iterator[Block]:
         yield Prose(((Span("strong", f"Exercise {count}."), Span("words", " "), *block.question),))
         if solutions:
             yield Prose(((Span("emphasis", "Solution."),),))
-            yield block
+            yield replace(block, steps=tuple(step for step in block.steps if step != block.premise))

@@ -11,6 +11,7 @@ from symstat.render.blocks import Block, Contents, Figure, Heading, Prose, Span,
 ARTICLE = Page(45, 40, shrinks=True)
 SLIDE = Page(39, 11, shrinks=True, airy=True)
 FRAGMENT = Page(ANY_PAGE.width, ANY_PAGE.rows, shrinks=True)
+_OWN_PAGE = 20  # with more headings than this, the contents get a page, and their numbers settle in two runs
 
 # The last resort for a table or formula that cannot be broken.
 FITLINE = r"\providecommand{\fitline}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}"
@@ -104,6 +105,8 @@ def article(contents: Contents) -> str:
     opening = rf"\section*{{{escape(contents.title)}}}" if contents.title else ""
     if contents.author or _is_long(contents):
         opening = r"\maketitle" + "\n{\\setlength{\\parskip}{0pt}\\tableofcontents}" * _is_long(contents)
+    if _is_long(contents) and sum(isinstance(block, Heading) for block in contents.blocks) > _OWN_PAGE:
+        opening += "\n\\clearpage"
     author = contents.author and rf"\parbox{{0.9\textwidth}}{{\centering {escape(contents.author)}}}"
     return _whole(_ARTICLE_PREAMBLE, contents, author, opening, article_body(contents))
 

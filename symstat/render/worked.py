@@ -1,5 +1,6 @@
 """Results as blocks of a document, without repeating what the reader has just seen."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
@@ -8,6 +9,7 @@ from typing import Any
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
 from symstat.core.printing import PLAIN, Board
+from symstat.core.printing.steps import sentence_pieces
 from symstat.core.step import Step, say
 from symstat.render.blocks import Block, Heading, Span, Worked
 from symstat.render.prose import as_math, spans
@@ -18,6 +20,7 @@ from symstat.results.views import board_of, conclusion, full_steps, with_conditi
 
 # Each derivation comes with the question that an exercise sheet asks for it. A string alone leads into the next.
 Exercises = Iterator[tuple[str, Derivation] | str]
+_NAMING = re.compile(r"Let|Write \{\w+\}[^.]*\.")
 _PREAMBLE = 120  # opening words this long are an argument, and need not be read twice
 
 
@@ -35,11 +38,15 @@ def _shown(blocks: Sequence[Block], model: Declaration | None) -> Iterator[Step]
             yield from (step for step in d.steps if step.result)
 
 
+def _is_an_aside(step: Step) -> bool:
+    return step in GLOSSARY or (step.detail and not step.math)
+
+
 def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
     """A repeated stretch goes if it has a display. One of words alone is a reason, which the next step needs."""
     kept: list[Step] = []
     done = 0
-    steps = [step for step in steps if not (step in GLOSSARY and _content(step) in shown)]
+    steps = [step for step in steps if not (_is_an_aside(step) and _content(step) in shown)]
     for is_repeated, group in groupby(steps, lambda step: _content(step) in shown):
         run = list(group)
         done += len(run)
@@ -65,6 +72,16 @@ def _is_redefined(opening: Step, before: Sequence[Block]) -> bool:
     return opening.sentence.startswith(("Let", "Write")) and _content(next(alike, opening)) != _content(opening)
 
 
+def _premise(item: Any) -> Step | None:
+    """`Write W = ...` or `Let A = ...`, where the steps open by naming what they are about."""
+    return next((step for step in item.steps[:1] if _NAMING.fullmatch(step.sentence)), None)
+
+
+def _in_a_line(step: Step, board: Board) -> tuple[Span, ...]:
+    pieces = [*sentence_pieces(step), *([" ", step.math, "."] if step.math else []), " "]
+    return tuple(Span("value", piece, board, step.random) for piece in pieces if piece != "")
+
+
 def _question(item: Any) -> tuple[Span, ...]:
     """The title alone may not say what is asked: `Probability` of which event?"""
     if isinstance(getattr(item, "value", None), bool):
@@ -83,9 +100,12 @@ def worked(
         return Worked(setting(model), Board.of(model))
     if not hasattr(item, "steps"):
         raise SymstatError(f"a document cannot add a {type(item).__name__}: use prose(), result(), table() or figure()")
+    board = board_of(item) if isinstance(item, Derivation) else PLAIN
+    premise = _premise(item) if question is None else None
     asked = _question(item) if question is None else spans(question, {})
+    asked = (*_in_a_line(premise, board), *asked) if premise else asked
     if not isinstance(item, Derivation):
-        return Worked(tuple(step for step in item.steps if not (brief and step.detail)), PLAIN, asked)
+        return Worked(tuple(step for step in item.steps if not (brief and step.detail)), board, asked, premise=premise)
     steps = full_steps(item, brief)
     if before and isinstance(before[-1], Worked) and len(steps) > 1 and _opens_with(before[-1].derivation, steps[0]):
         steps = steps[1:]
@@ -95,7 +115,7 @@ def worked(
     kept = _unrepeated(fresh, shown) or steps
     if fresh and fresh[0] is steps[0] and kept[0] is not steps[0] and _is_redefined(steps[0], before):
         kept = (steps[0], *kept)
-    return Worked(kept, board_of(item), asked, item)
+    return Worked(kept, board, asked, item, premise)
 
 
 def outcome(results: Sequence[Any]) -> Worked:

@@ -18,7 +18,7 @@ def _entry(meaning: str, latex: str, text: str) -> Step:
 
 _FLAG = Covariate("censored")
 _CENSORING = say(
-    "Here {flag} is 1 for a censored observation and 0 for an event, and {count} is the number of events.",
+    "Here {count} is the number of events, and the flag {flag} is 1 for a censored observation and 0 for an event.",
     flag=_FLAG,
     count=SampleSum(Indicator(sp.Eq(_FLAG, 0))),
 )
@@ -28,6 +28,10 @@ _ENTRIES = {
     "EulerGamma": ("Euler", _entry("Euler's constant", r"\gamma_{\mathrm{E}} = 0.5772\ldots", "γ_E = 0.5772…")),
     "lowergamma": ("incomplete", _entry("the lower incomplete gamma function", r"\gamma(s, z)", "γ(s, z)")),
     "uppergamma": ("incomplete", _entry("the upper incomplete gamma function", r"\Gamma(s, z)", "Γ(s, z)")),
+    "beta": (
+        "beta function",
+        _entry("the beta function", r"B(a, b) = \Gamma(a)\Gamma(b)/\Gamma(a + b)", "B(a, b) = Γ(a)Γ(b)/Γ(a + b)"),
+    ),
     "betainc": ("incomplete", _entry("the incomplete beta function", "B_z(a, b)", "B_z(a, b)")),
     "betainc_regularized": ("incomplete", _entry("the regularised incomplete beta function", "I_z(a, b)", "I_z(a, b)")),
     "besseli": ("Bessel", _entry("the modified Bessel function of the first kind", r"I_\nu(z)", "I_ν(z)")),

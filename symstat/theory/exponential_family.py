@@ -51,7 +51,7 @@ def _form(model: Declaration, parts: Decomposition) -> Iterator[Step]:
     products = [Notation(r"#0\,#1", "#0 #1", eta, t) for eta, t in zip(etas, ts, strict=True)]
     form = Notation(r"#0\exp\left\{#1-#2\right\}", "#0 exp{#1 − #2}", carrier, sp.Add(*products), normaliser)
     yield say(
-        "The support does not depend on the parameters, and the log-density separates, so the density has the form",
+        "The support is fixed, and the log-density separates, so the density has the form",
         equal(applied("f", "f", *model.variables, given=model.params), form),
     )
     fixed = parts.kernel - sp.Add(*(w * t for w, t in terms))

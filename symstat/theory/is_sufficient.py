@@ -62,8 +62,11 @@ def is_sufficient(model: Declaration, statistics: tuple[sp.Expr, ...]) -> Deriva
             yield say("So {s} is sufficient.", s=named, random=True)
             return
         given = tuple(equal(name, s) for name, s in zip(numbered("S", len(statistics)), statistics, strict=True))
-        lines = (equal(t, e) for t, e in zip(reduction.statistics, recovered, strict=True))
-        yield say("That statistic can be computed from {d}:", *lines, d=given, random=True)
+        lines = (
+            equal(t, sp.collect(e, numbered("S", len(statistics))))
+            for t, e in zip(reduction.statistics, recovered, strict=True)
+        )
+        yield say("The sufficient statistic can be computed from {d}:", *lines, d=given, random=True)
         yield say("So the same factorisation shows that {s} is sufficient.", s=named, random=True)
 
     return Derivation(_TITLE, "closed", True, argument, of_sample(model))

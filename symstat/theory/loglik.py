@@ -12,6 +12,7 @@ from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import ModelError
 from symstat.core.notation import Notation, applied, equal, partial
+from symstat.core.printing.symbols import is_censoring_flag
 from symstat.core.statistics import Indicator, observed_in
 from symstat.core.step import Status, Step, say
 from symstat.likelihood.averages import for_size
@@ -37,19 +38,21 @@ def ell_of(model: Declaration) -> Notation:
     return applied(r"\ell", "ℓ", *model.params)
 
 
+def _why_a_product(model: Declaration) -> str:
+    one, many = ("probability", "probabilities") if model.discrete else ("density", "densities")
+    if any(map(is_censoring_flag, model.covariates)):
+        return f"An event contributes its {one}, and a censored observation its chance of lasting longer. Multiply:"
+    if model.size == 1:
+        return f"With one observation, the likelihood is its {one}:"
+    return f"The observations are independent, so the likelihood is the product of their {many}:"
+
+
 def likelihood_steps(model: Declaration) -> Iterator[Step]:
     """From the density to ℓ."""
     ell, ends = for_size(log_likelihood(model), model), _possible(model)
     product = for_size(sp.Mul(joint_density(model), *(Indicator(end) for end in ends)), model)
     likelihood = applied("L", "L", *model.params)
-    if model.size == 1:
-        yield say("With one observation, the likelihood is its density:", equal(likelihood, product), detail=True)
-    else:
-        yield say(
-            "The observations are independent, so the likelihood is the product of their densities:",
-            equal(likelihood, product),
-            detail=True,
-        )
+    yield say(_why_a_product(model), equal(likelihood, product), detail=True)
     if ends:
         yield say(
             "The likelihood is positive only if the support holds all the data: {c}. There, take logarithms:",

@@ -112,7 +112,7 @@ def sufficient(model: Declaration) -> Derivation:
     def argument() -> Iterator[Step]:
         yield from factorisation_steps(model, reduction)
         yield from minimality_steps(model, reduction)
-        claim = "A minimal sufficient statistic is" if reduction.minimal else "A sufficient statistic is"
+        claim = "So a minimal sufficient statistic is" if reduction.minimal else "A sufficient statistic is"
         yield say(claim, equal(_T, value if len(value) != 1 else value[0]), result=True, random=True)
 
     return Derivation(
@@ -163,7 +163,7 @@ def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[St
     ]
     g = sp.Mul(exponentiated(exponent), *bounds)
     constant, carrier = (exponentiated(parts.c) * _fixed_support(model)).as_independent(*model.variables, as_Add=False)
-    h = constant**size * (SampleProduct(carrier) if carrier != 1 else 1)
+    h = _repeated(constant, size) * (SampleProduct(carrier) if carrier != 1 else 1)
     sample = (
         Notation(r"#0_1,\dots,#0_{#1}", "#0₁, …, #0ₙ", model.x, size)
         if len(model.variables) == 1
@@ -188,6 +188,15 @@ def factorisation_steps(model: Declaration, reduction: Reduction) -> Iterator[St
     )
 
 
+def _repeated(constant: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """The constant to the power n, as 2^(−n) or (2π)^(−n/2) if it is the reciprocal of such a number."""
+    for root in (1, 2):
+        whole, rest = (constant**-root).as_coeff_Mul()
+        if whole.is_Integer and whole > 0 and rest in (1, sp.pi):
+            return (whole * rest) ** (-size / root)
+    return constant**size
+
+
 def _fixed_support(model: Declaration) -> sp.Expr:
     """The indicator of the ends of a continuous support that do not move."""
     domain = support_domain(model)
@@ -197,7 +206,7 @@ def _fixed_support(model: Declaration) -> sp.Expr:
 
 def minimality_steps(model: Declaration, reduction: Reduction) -> Iterator[Step]:
     parts = decompose(model)
-    criterion = "Two samples whose likelihood ratio is free of the parameters must agree on it, because "
+    criterion = "If the likelihood ratio of two samples is free of the parameters, they share that statistic, because "
     if not reduction.minimal or not reduction.statistics:
         return
     if not parts.separates:
@@ -211,6 +220,12 @@ def minimality_steps(model: Declaration, reduction: Reduction) -> Iterator[Step]
     ] * bool(parts.ends)
     if weights:
         reasons.append(
-            "the weight {w} is not constant" if len(weights) == 1 else "no combination of the weights {w} is constant"
+            "the coefficient {w} in {log_g} is not constant"
+            if len(weights) == 1
+            else "no combination of the coefficients {w} in {log_g} is constant"
         )
-    yield say(criterion + ", and ".join(reasons) + ". So it is minimal.", w=weights)
+    yield say(
+        criterion + ", and ".join(reasons) + ".",
+        w=weights[0] if len(weights) == 1 else sp.Tuple(*weights),
+        log_g=Notation(r"\log g", "log g"),
+    )

@@ -29,8 +29,12 @@ def mean_vector(model: Declaration) -> Derivation:
     label = expected(sp.ImmutableMatrix(model.variables))
 
     def argument() -> Iterator[Step]:
+        said = None
         for variable, total in moments.items():
-            yield from worked(model, variable, expected(variable), total, result=False)
+            steps = list(worked(model, variable, expected(variable), total, result=False))
+            reasons = [(step.sentence, step.slots) for step in steps]
+            yield from [say("In the same way,", *steps[0].math)] if reasons == said and len(steps) == 1 else steps
+            said = reasons
         yield say("The mean vector collects these:", equal(label, value), result=True)
 
     return Derivation(MEAN, _status(moments), value, argument, of_population(model), _conditions(moments), label=label)

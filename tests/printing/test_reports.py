@@ -77,3 +77,24 @@ def test_every_catalogue_model_compiles_as_an_article_and_as_slides(name):
     notes = ss.load(name).report()
     assert complaints(notes.render("latex")) == []
     assert complaints(notes.render("beamer")) == []
+
+
+def test_an_exercise_defines_its_estimator_once(exponential):
+    sheet = ss.Document().add(exponential.estimator("1/mean(x)").bias())
+    assert "Exercise 1. Write W = 1/X̄" in sheet.render(solutions=False)
+    assert sheet.render(exercises=True).count("Write W") == 1
+
+
+def test_failures_are_counted_the_positive_way_round():
+    assert "− (n − Σxᵢ)/(1 − p) = 0" in str(ss.load("bernoulli").mle())
+    assert "− (Σxᵢ − n)/(1 − p) = 0" in str(ss.load("geometric").mle())
+
+
+def test_a_maximum_at_an_end_is_stated_once():
+    assert str(ss.load("uniform").mle()).count("θ̂ =") == 1
+
+
+def test_a_censored_likelihood_is_not_called_a_product_of_densities(exponential):
+    notes = str(exponential.report(only="censoring"))
+    assert "chance of lasting longer" in notes
+    assert "product of their densities" not in notes

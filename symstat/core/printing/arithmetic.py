@@ -10,6 +10,7 @@ import sympy as sp
 from symstat.core.printing.order import Fraction, base_and_exponent, is_negated, lay_out, ordered_terms
 from symstat.core.printing.pen import Binding, Pen, Written, form, write
 from symstat.core.printing.symbols import raised, root_of
+from symstat.core.statistics import SampleSum
 
 DIGITS = 6
 _CONSTANTS = {
@@ -139,6 +140,12 @@ def _row(factors: Sequence[sp.Expr], pen: Pen) -> Written:
 def unsigned(fraction: Fraction, pen: Pen) -> Written:
     if not fraction.below:
         return _row(fraction.above, pen)
+    if pen.inline and not fraction.above and len(fraction.after) == 1 and isinstance(fraction.after[0], SampleSum):
+        total, divisor = pen(fraction.after[0]), _row(fraction.below, pen)
+        if pen.tex:
+            return Written(rf"\frac{{1}}{{{divisor.string}}} {total}", Binding.OPEN)
+        if divisor.binding == Binding.SUM:
+            return Written(f"{total}/({divisor.string})", Binding.OPEN)
     if pen.inline:
         below = _row(fraction.below, pen)
         lone_operator = below.binding == Binding.OPEN and len(fraction.below) == 1

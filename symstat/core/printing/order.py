@@ -137,7 +137,9 @@ def ordered_terms(total: sp.Expr, board: Board) -> list[sp.Expr]:
 
 
 def _is_bounded_difference(first: sp.Expr, taken: list[sp.Expr], board: Board) -> bool:
-    """1 − p or n − 1, which is positive."""
+    """1 − p, n − 1 or the failures n − x, which cannot be negative."""
+    if board.shortfalls and first - sp.Add(*taken) in board.shortfalls:
+        return True
     if first == 1:
         return all(_is_small(t, board) for t in taken)
     return _is_whole(first) and not first.is_Number and not has_data(first) and all(t.is_Number for t in taken)
@@ -283,6 +285,17 @@ def _stands_after(factor: sp.Expr, fraction: Fraction) -> bool:
     return isinstance(base, SampleSum) or (is_kernel and (has_data(factor) or isinstance(base, sp.exp)))
 
 
+def _is_written_as_sum(term: sp.Expr) -> bool:
+    """A multiple of a mean that has no bar of its own, and so would put a fraction inside a denominator."""
+    mean = term.as_coeff_Mul()[1]
+    return isinstance(mean, SampleMean) and not mean.term.is_Symbol
+
+
+def _times_size(term: sp.Expr, board: Board) -> sp.Expr:
+    coefficient, mean = term.as_coeff_Mul()
+    return coefficient * SampleSum(mean.term) if _is_written_as_sum(term) else board.size * term
+
+
 def _flat_factors(product: sp.Expr, board: Board) -> list[sp.Expr]:
     factors = []
     given = product.args if product.is_Mul else (product,)
@@ -297,6 +310,8 @@ def _flat_factors(product: sp.Expr, board: Board) -> list[sp.Expr]:
             factors += _flat_factors(power(base.term, exponent), board)
         elif isinstance(base, SampleMean) and not base.term.is_Symbol and exponent in opened:
             factors += [power(SampleSum(base.term), exponent), power(board.size, -exponent)]
+        elif exponent == -1 and base.is_Add and board.size.is_Symbol and any(map(_is_written_as_sum, base.args)):
+            factors += [board.size, power(sp.Add(*(_times_size(term, board) for term in base.args)), exponent)]
         else:
             factors.append(factor)
     sizes = [f for f in factors if base_and_exponent(f)[0] == board.size and base_and_exponent(f)[1].is_Rational]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symstat.core.declaration import Declaration
+from symstat.core.statistics import SampleSum
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|underbrace)")
 _NESTED = re.compile(r"(?<!_\{)\(.* [-+] | [-+] .*(?<!_\{)\(")
@@ -35,11 +36,15 @@ class Written(NamedTuple):
 
 @dataclass(frozen=True)
 class Board:
-    """What a model changes in the notation: its sample size, the letters it has taken, its symbols below 1."""
+    """What a model changes in the notation: its sample size, the letters it has taken, its symbols below 1.
+
+    `shortfalls` are what a bounded count leaves over, such as the failures n − x.
+    """
 
     size: sp.Expr
     taken: frozenset[str]
     below_one: frozenset[str]
+    shortfalls: frozenset[sp.Expr] = frozenset()
 
     @classmethod
     def of(cls, model: Declaration | None) -> "Board":
@@ -47,7 +52,9 @@ class Board:
             return PLAIN
         ranges = (*model.domain, *(r for piece in model.pieces[-1:] for r in piece.region))
         small = (r for r in ranges if not r.discrete and r.high.as_coeff_Add()[0] == 1)
-        return cls(model.size, frozenset(model.names), frozenset(r.symbol.name for r in small))
+        counts = [r for r in model.pieces[-1].region if r.discrete and not r.high.is_infinite]
+        shortfalls = {r.high - r.symbol for r in counts} | {model.size * r.high - SampleSum(r.symbol) for r in counts}
+        return cls(model.size, frozenset(model.names), frozenset(r.symbol.name for r in small), frozenset(shortfalls))
 
     def index(self, depth: int) -> str:
         """The index of a sum over the sample that lies inside `depth` others."""

@@ -55,11 +55,15 @@ def _in_words(slot: "Math | str") -> list["Math | str"]:
     return [slot]
 
 
-def sentence(step: Step, board: Board = PLAIN, inline: Inline = inline_text) -> str:
-    """The step's sentence with its slots filled."""
+def sentence_pieces(step: Step) -> list["Math | str"]:
+    """The words of the step's sentence, with what fills its slots between them."""
     pieces = _SLOT.split(step.sentence)
     filled = (step.slots.get(piece, f"{{{piece}}}") if i % 2 else piece for i, piece in enumerate(pieces))
-    return "".join(inline(part, board, step.random) for piece in filled for part in _in_words(piece))
+    return [part for piece in filled for part in _in_words(piece)]
+
+
+def sentence(step: Step, board: Board = PLAIN, inline: Inline = inline_text) -> str:
+    return "".join(inline(piece, board, step.random) for piece in sentence_pieces(step))
 
 
 def _formulas(step: Step) -> list[Math]:

@@ -1,14 +1,15 @@
 """The maximum likelihood estimator, with the argument that it is a maximum."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.notation import chain, equal, hat, partial
+from symstat.core.notation import Math, chain, equal, hat, partial
+from symstat.core.printing import text
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import Atoms, for_size, in_totals
 from symstat.likelihood.decomposition import log_likelihood
@@ -29,6 +30,7 @@ from symstat.theory.mle.search import Search, Stage
 from symstat.theory.mle.unbounded import why_unbounded
 
 TITLE = "Maximum likelihood"
+_INLINE = 32  # characters
 
 
 def _next_stage(search: Search) -> Stage | None:
@@ -147,18 +149,26 @@ def _closed(search: Search) -> Derivation:
     remarks = tuple(remark for stage in search.stages for remark in stage.remarks)
 
     def argument() -> Iterator[Step]:
-        yield from stage_steps(search)
-        yield say(
-            "The maximum likelihood estimator is therefore",
-            *(equal(hat(p), search.with_hats(e, p)) for p, e in value.items()),
-            result=True,
-            random=True,
-        )
+        *steps, last = stage_steps(search)
+        results = tuple(equal(hat(p), search.with_hats(e, p)) for p, e in value.items())
+        yield from (_in_passing(step, results) for step in steps)
+        if last.math == results:
+            yield replace(last, result=True, random=True)
+        else:
+            yield _in_passing(last, results)
+            yield say("The maximum likelihood estimator is therefore", *results, result=True, random=True)
 
     label, objective = tuple(map(hat, model.params)), log_likelihood(model) if remarks else None
     return Derivation(
         TITLE, "closed", value, argument, of_sample(model), conditions, remarks, label, objective=objective
     )
+
+
+def _in_passing(step: Step, results: tuple[Math, ...]) -> Step:
+    """An estimate that the box will display stays in its sentence, if it is short."""
+    if len(step.math) != 1 or step.math[0] not in results or len(text(step.math[0])) > _INLINE:
+        return step
+    return replace(step, sentence=step.sentence + " {found}.", math=(), slots={**step.slots, "found": step.math[0]})
 
 
 def _collapsed(search: Search, limit: sp.Basic) -> Derivation:

@@ -144,4 +144,6 @@ def implicit_steps(search: Search, value: Mapping[sp.Symbol, sp.Basic]) -> Itera
     elif any(ends_of(search, p) for p in search.remaining):
         yield say("The maximum is the best of its roots and of the limits that the data set.")
     else:
-        yield say("The maximum is the highest root, unless the likelihood is higher at an edge of the parameter space.")
+        yield say(
+            "The maximum is the root with the greatest likelihood, unless an edge of the parameter space does better."
+        )

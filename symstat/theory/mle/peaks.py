@@ -7,7 +7,7 @@ from symstat.calculus.signs import sign
 from symstat.calculus.terms import polynomial
 from symstat.calculus.tidy import tidy
 from symstat.core.domain import Domain
-from symstat.core.notation import chain, partial
+from symstat.core.notation import chain, hat, partial
 from symstat.core.step import Step, say
 from symstat.likelihood.averages import for_size, statistics_in
 from symstat.theory.loglik import ELL, score_of
@@ -25,6 +25,8 @@ def why_a_maximum(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Expr, a
     """`score` has its statistics named, and `alone` says that it is proved to have no other root."""
     atoms, size = search.atoms, search.model.size
     curvature = derivative(score, p)
+    held = tuple(q for q in search.remaining if q != p and q in root.free_symbols)
+    claim = "For fixed {held} this is the maximum" if held else "This is the maximum"
     profiled = any(p in e.free_symbols for e in search.solved.values())
     second = derivative(score_of(search.model, p), p)
     # Counts show the sign in the terms that ℓ was written in, and other statistics in those of the score.
@@ -32,14 +34,16 @@ def why_a_maximum(search: Search, p: sp.Symbol, score: sp.Expr, root: sp.Expr, a
     fixed = not profiled and not second.free_symbols & search.solved.keys()
     if fixed and any(sign(form, atoms.domain) == -1 for form in forms):
         shown = chain(partial(ELL, p, p), "=", for_size(second, search.model), "<", 0)
-        return say("This is the maximum, because {l} is concave in {p}:", shown, l=ELL, p=p)
+        return say(claim + ", because {l} is concave in {p}:", shown, l=ELL, p=p, held=held)
     named_root = atoms.named(root)
     short = alone and not profiled and sp.count_ops(named_root) < 6
     if short and sign(at_root := tidy(curvature.xreplace({p: named_root}), atoms.domain), atoms.domain) == -1:
+        if named_root in atoms.symbols.values():
+            at_root = at_root.xreplace({named_root: p if held else hat(p)})
         shown = chain(partial(ELL, p, p), "=", atoms.restored(size * at_root), "<", 0)
-        return say("This is the maximum, because it is the only stationary point, and there", shown)
+        return say(claim + ", because it is the only stationary point, and there", shown, held=held)
     if falls_through_zero(score, p, atoms.domain, named_root if alone else None):
-        return say("This is the maximum, because the score is positive to its left and negative to its right.")
+        return say(claim + ", because the score is positive to its left and negative to its right.", held=held)
     return CONCAVE if search.is_full_rank else BY_TRIALS
 
 

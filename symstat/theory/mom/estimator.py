@@ -81,11 +81,7 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
         solver = MomentSolver(model, left, estimates, conditions)
         return Derivation(_TITLE, "implicit", value, argument, of_sample(model), (), tuple(remarks), label, solver)
     if _can_leave(model, estimates) or collapses(model, estimates) is not None:
-        remarks.append(
-            say(
-                "For some samples the estimate falls outside the parameter space, or does not exist. It is not clipped."
-            )
-        )
+        remarks.append(say("For some samples the estimate falls outside the parameter space, if it is defined at all."))
     return Derivation(_TITLE, "closed", value, argument, of_sample(model), (), tuple(remarks), label)
 
 
@@ -149,22 +145,14 @@ def _can_leave(model: Declaration, estimates: Estimates) -> bool:
 def _steps(
     model: Declaration, chosen: list[Moment], branch: Branch, atoms: Atoms, value: Estimates, several: bool
 ) -> Iterator[Step]:
-    lines = [
-        equal(*([] if model.covariates else [expected(m.power)]), m.value, for_size(m.observed, model)) for m in chosen
-    ]
     one = len(chosen) == 1
-    subject = (
-        "the lowest moment that determines the parameter with its"
-        if one
-        else "the lowest moments that determine the parameters with their"
-    )
-    averaged = ", averaging over the covariates" * bool(model.covariates)
-    yield say(f"Equate {subject} sample value{'s' * (not one)}{averaged}:", *lines, random=True)
+    yield _equating(model, chosen)
     hats = {p: hat(p, "MOM") for p in model.params}
-    variance = SampleMean((model.x - SampleMean(model.x)) ** 2)
-    if sum(e.count(variance) for e in value.values()) > 1:
-        hats[variance] = Notation(r"\hat m_2", "m̂₂")
-        yield say("Write {m} for the sample's second central moment.", m=equal(hats[variance], variance), random=True)
+    mean = SampleMean(model.x)
+    variance, m2 = SampleMean((model.x - mean) ** 2), Notation(r"\hat m_2", "m̂₂")
+    abbreviated = sum(e.count(variance) for e in value.values()) > 1
+    if abbreviated:
+        hats |= {variance: m2, SampleMean(model.x**2): m2 + mean**2}
     results = [
         equal(*(s.xreplace(hats) for s in e.args)) if e.is_Relational else equal(hats[p], e.xreplace(hats))
         for p, e in value.items()
@@ -173,15 +161,24 @@ def _steps(
     solved: Math = () if first is None else equal(first.symbol, atoms.tidied(atoms.restored(first.value)))
     others = "the other" if len(chosen) == 2 else "the others"
     opening = "" if first is None else f"The {_ORDINALS[min(first.index, 5)]} gives {{s}}. Put that into {others}"
-    if branch.left:
-        left = (
-            "which must be solved numerically:"
-            if opening
-            else "No closed form was found, so the estimate is computed numerically from"
-        )
-        yield say(f"{opening}, {left}" if opening else left, *results, result=True, random=True, s=solved)
-        return
-    root = ", keeping the root that belongs to the parameter space" * several
-    yield say(
-        f"{opening} and solve{root}:" if opening else f"Solve{root}:", *results, result=True, random=True, s=solved
+    if not branch.left:
+        root = ", keeping the root that belongs to the parameter space" * several
+        sentence = f"{opening} and solve{root}" if opening else f"Solve{root}"
+    elif opening:
+        sentence = f"{opening}, which must be solved numerically"
+    else:
+        sentence = f"No closed form was found, so solve {'it' if one else 'them'} numerically"
+    ending = ". With {m}," if abbreviated else ":"
+    yield say(sentence + ending, *results, result=True, random=True, s=solved, m=equal(m2, variance))
+
+
+def _equating(model: Declaration, chosen: list[Moment]) -> Step:
+    lines = (equal(m.value, for_size(m.observed, model)) for m in chosen)
+    sentence = (
+        "The lowest moment that determines the parameter is {moments}. Equate it with its sample value"
+        if len(chosen) == 1
+        else "The lowest moments that determine the parameters are {moments}. Equate them with their sample values"
     )
+    moments = tuple(equal(expected(m.power)) for m in chosen)
+    averaged = ", averaging over the covariates" * bool(model.covariates)
+    return say(f"{sentence}{averaged}:", *lines, moments=moments, random=True)
