@@ -82,7 +82,8 @@ def _defined_at(weighted: sp.Expr, point: sp.Symbol, edge: sp.Expr) -> tuple[sp.
 
 def at_two_ends(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
     (a, b), n = cut.points, model.size
-    if target.has(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Abs, sp.Max, sp.Min):
+    # One observation is both extremes, and they have no joint density.
+    if n == 1 or target.has(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Abs, sp.Max, sp.Min):
         return UNDECIDED
     low, high = cut.log_mass.diff(a), cut.log_mass.diff(b)
     first = (target.diff(a) / low + target.diff(b) / high) / (n - 1)

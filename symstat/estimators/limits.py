@@ -33,6 +33,8 @@ def limit_at(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str = "+", dom
 
 
 def _by_series(e: sp.Expr, symbol: sp.Symbol, point: sp.Expr, side: str) -> sp.Expr | None:
+    if any(clip.has(symbol) for clip in e.atoms(sp.Min, sp.Max)):  # SymPy has no series for these
+        return None
     z = sp.Dummy(positive=True)
     near = z * sp.sign(point) if point.is_infinite else point + (1 if side == "+" else -1) / z
     moved = e.xreplace({symbol: near}).replace(sp.harmonic, lambda k, m=1: sp.harmonic(k, m).rewrite(sp.polygamma))

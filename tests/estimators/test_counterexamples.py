@@ -61,6 +61,7 @@ def test_a_single_observation_of_small_weight_leaves_the_asymptotic_variance():
     [
         lambda: exponential.estimator("mean(x) + exp(n x[1] - n^2)", "1/r").consistent("mse"),  # infinite once n > r/2
         lambda: uniform.estimator("mean(log(max(x) - x))", "log(t) - 1").consistent(),  # always −∞
+        lambda: uniform.estimator("min(max(x), 100)").consistent(),
     ],
 )
 def test_inconsistent_estimators_are_not_called_consistent(claim):
@@ -102,6 +103,8 @@ def test_a_witness_needs_a_sample_as_large_as_its_degree():
 
 def test_no_claim_is_made_for_targets_that_the_rules_do_not_cover():
     assert normal.umvue("mu^c").status == "undecided"  # it has one at c = 2
+    once = ss.Model("1/(b - a)", "a < x < b", ["a", "b > a"], sample_size=1)
+    assert once.umvue("(a + b)/2").status != "nonexistent"  # the observation is one
     assert uniform.umvue("log(abs(t - 1))").status != "closed"  # the formal solution has no mean
     assert not holds_at(ss.load("poisson").umvue("lambda^(n - 3)"), n=2)
 
