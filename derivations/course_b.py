@@ -266,7 +266,7 @@ def spaces(slides: ss.Document, m: Models) -> None:
         - **The mean is** $X\beta$. Unbiasedness needs no more.
         - **The errors have equal variances and are uncorrelated.** The standard errors and the Gauss–Markov theorem
           rest on this.
-        - **The errors are normal.** Only the exact $t$ and $F$ laws, and prediction intervals, need it.
+        - **The errors are normal.** The exact $t$ and $F$ laws, prediction intervals and the likelihood need it.
         - **The coefficients are fixed constants.**
 
         The rest of this lecture relaxes the second assumption, and then the last.

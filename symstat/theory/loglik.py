@@ -60,7 +60,7 @@ def likelihood_steps(model: Declaration) -> Iterator[Step]:
             c=ends,
         )
     else:
-        yield say("Take logarithms:", equal(ell_of(model), ell))
+        yield say("Take logarithms, for the log-likelihood:", equal(ell_of(model), ell))
 
 
 @theorem(_LOGLIK)

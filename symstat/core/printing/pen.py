@@ -50,9 +50,9 @@ class Board:
     def of(cls, model: Declaration | None) -> "Board":
         if model is None:
             return PLAIN
-        ranges = (*model.domain, *(r for piece in model.pieces[-1:] for r in piece.region))
-        small = (r for r in ranges if not r.discrete and r.high.as_coeff_Add()[0] == 1)
-        counts = [r for r in model.pieces[-1].region if r.discrete and not r.high.is_infinite]
+        support = [r for piece in model.pieces[-1:] for r in piece.region]
+        small = (r for r in (*model.domain, *support) if not r.discrete and r.high.as_coeff_Add()[0] == 1)
+        counts = [r for r in support if r.discrete and not r.high.is_infinite]
         shortfalls = {r.high - r.symbol for r in counts} | {model.size * r.high - SampleSum(r.symbol) for r in counts}
         return cls(model.size, frozenset(model.names), frozenset(r.symbol.name for r in small), frozenset(shortfalls))
 
