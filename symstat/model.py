@@ -138,17 +138,20 @@ class Model:
     def probability(self, event: str | sp.Basic) -> Derivation:
         return distribution.probability(self.declaration, read_condition(event, self.declaration.names))
 
-    def cdf(self) -> Derivation:
-        return distribution.cdf(self.declaration)
+    def cdf(self, x: float | None = None) -> Derivation:
+        return _at(distribution.cdf(self.declaration), x)
 
-    def survival(self) -> Derivation:
-        return distribution.survival(self.declaration)
+    def survival(self, x: float | None = None) -> Derivation:
+        return _at(distribution.survival(self.declaration), x)
 
-    def hazard(self) -> Derivation:
-        return distribution.hazard(self.declaration)
+    def hazard(self, x: float | None = None) -> Derivation:
+        return _at(distribution.hazard(self.declaration), x)
 
-    def quantile(self) -> Derivation:
-        return quantile.quantile(self.declaration)
+    def quantile(self, u: float | None = None) -> Derivation:
+        return _at(quantile.quantile(self.declaration), u)
+
+    def median(self) -> Derivation:
+        return self.quantile(sp.S.Half)
 
     def entropy(self) -> Derivation:
         return entropy.entropy(self.declaration)
@@ -283,6 +286,13 @@ class Model:
         from symstat.render.report import report
 
         return report(self.declaration, only, estimator, target, progress)
+
+
+def _at(function: Derivation, point: float | None) -> Derivation:
+    """A function of the population, at one value of its own argument."""
+    if point is None or function.value is None:
+        return function
+    return function.at(**{function.inputs.symbols[-1].name: point})
 
 
 def _declared(prior: "Formula | Model") -> Any:

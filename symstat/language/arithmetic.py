@@ -85,7 +85,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def _exp(exponent: sp.Expr) -> sp.Expr:
     if exponent.is_number:
-        _check_size(exponent, limits.LARGEST_CONSTANT, "a number under exp")
+        _check_size(exponent, limits.LARGEST_EXPONENT, "a number under exp")
     # SymPy turns exp(c log u) into u^c.
     for term in sp.Add.make_args(exponent):
         coefficient, rest = term.as_coeff_Mul()

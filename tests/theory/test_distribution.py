@@ -111,3 +111,9 @@ def test_consistency_needs_identified_parameters():
     assert not ss.Model("a b exp(-a b x)", support="x > 0", params=["a > 0", "b > 0"]).mle_consistency()
     either_sign = ss.Model("exp(-(x - a^2)^2/2)/sqrt(2 pi)", support="x real", params="a")
     assert either_sign.mle_consistency().value is not True
+
+
+def test_a_function_of_the_population_at_one_point():
+    assert ss.load("exponential").median().numeric(lambda_=2) == pytest.approx(stats.expon(scale=0.5).median())
+    assert ss.load("gamma").quantile(0.9).numeric(alpha=3, lambda_=1) == pytest.approx(stats.gamma(3).ppf(0.9))
+    assert ss.load("poisson", known="lambda = 2000").cdf(1990).numeric() == pytest.approx(stats.poisson(2000).cdf(1990))
