@@ -272,7 +272,10 @@ class End:
         except Unknown:
             if other[0].exponent or decaying[0].exponent:
                 raise
-            return sp.Or(harmless, positive(decaying[0].power - other[0].power))
+            ahead = decaying[0].power - other[0].power
+            level = decaying[0].logs == other[0].logs
+            tied = sp.And(positive(ahead, strictly=False), positive(-other[1] - decaying[1]), level)
+            return sp.Or(harmless, positive(ahead), tied)
         return sp.true if comparison > 0 else harmless if comparison < 0 else positive(-other[1] - decaying[1])
 
 
@@ -307,6 +310,14 @@ def _hides_a_zero(value: sp.Expr) -> bool:
     return any(is_zero(e) for e in inner)
 
 
+def _hides_a_pole(expr: sp.Expr, end: End) -> bool:
+    """In the argument of a function, where SymPy would take 0 × Γ(∞) for 0."""
+    functions = (f for f in expr.atoms(sp.Function) if not isinstance(f, sp.exp | sp.log))
+    return any(
+        put(arg, end.x, end.at).has(sp.zoo, sp.oo) for f in functions for arg in f.args if isinstance(arg, sp.Expr)
+    )
+
+
 def across(expr: sp.Expr, span: Span) -> sp.Expr | None:
     """[expr] from the lower end to the upper, if both limits are found and finite."""
     low, high = (limit(expr, span, upper) for upper in (False, True))
@@ -319,6 +330,6 @@ def limit(expr: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
     end = End(span, upper)
     if not end.infinite and not expr.has(sp.floor, sp.ceiling, sp.sign, sp.Piecewise):
         value = put(expr, span.x, end.at)
-        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not _hides_a_zero(value):
+        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not _hides_a_zero(value) and not _hides_a_pole(expr, end):
             return value
     return end.either_way(lambda side: side.limit(expr))

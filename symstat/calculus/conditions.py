@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.calculus.bounds import Sign
 from symstat.calculus.rational import factors_of
 from symstat.calculus.signs import EMPTY, sign, weak_sign
 from symstat.core.domain import Domain
@@ -46,6 +47,14 @@ def decide(condition: sp.Basic, domain: Domain = EMPTY) -> bool | None:
         return not strictly
     holds = found.direction > 0
     return holds if found.strict or holds != strictly else None
+
+
+def holds_almost_everywhere(condition: sp.Basic, domain: Domain) -> bool:
+    """Whether it is proved to fail only where continuous symbols coincide, as (a − b)² > 0 does."""
+    if not isinstance(condition, _INEQUALITIES) or any(domain[s].discrete for s in condition.free_symbols):
+        return False
+    margin = _margin(condition)[0]
+    return margin.is_rational_function() is True and weak_sign(margin, domain) == Sign(1, strict=False)
 
 
 def needed(conditions: Iterable[sp.Basic], domain: Domain = EMPTY) -> tuple[sp.Basic, ...] | None:

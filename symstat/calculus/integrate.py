@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 import sympy as sp
 
+from symstat.calculus.checking import loses_digits
 from symstat.calculus.conditions import assuming, decide, needed
 from symstat.calculus.existence import convergence, diverging, ends_of, infinite_term, inner_fault
 from symstat.calculus.kinks import CannotCut, Case, cases
@@ -45,7 +46,8 @@ def total(integrand: sp.Expr, over: Range, domain: Domain, search: bool = True) 
     if result.status != "implicit":
         return result
     shortest = shortened(integrand, interior(domain.including(over)))
-    return replace(result, value=unevaluated(shortest, over, domain))
+    kept = integrand if loses_digits(shortest, integrand, over, domain) else shortest
+    return replace(result, value=unevaluated(kept, over, domain))
 
 
 def unevaluated(integrand: sp.Expr, over: Range, domain: Domain) -> sp.Expr:

@@ -263,13 +263,22 @@ def _by_monotony(expr: sp.Expr, domain: Domain) -> Sign | None:
     roots_and_poles = (p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
     if sp.count_ops(expr) > 30 or not all(sign(base, inside) for base in roots_and_poles):
         return None
-    for within in (r for r in domain.covering(expr) if r.symbol in expr.free_symbols and not r.discrete):
+    # The way to the end must stay in the domain, so no other range may move with the symbol.
+    movable = expr.free_symbols.difference(*(r.depends_on for r in inside if _reaches(expr, r.symbol, inside)))
+    for within in (r for r in domain.covering(expr) if r.symbol in movable and not r.discrete):
         for end, closed, inward in ((within.low, within.low_closed, 1), (within.high, within.high_closed, -1)):
             if end.is_Rational and expr.xreplace({within.symbol: end}) == 0:
                 slope = _Unbounded(expr.diff(within.symbol), inside).sign()
                 if slope:
                     return Sign(slope.direction * inward, slope.strict and not closed and _all_open(expr, domain))
     return None
+
+
+def _reaches(expr: sp.Expr, symbol: sp.Symbol, domain: Domain) -> bool:
+    """Whether the symbol is in the expression, or bounds one that is."""
+    return symbol in expr.free_symbols or any(
+        _reaches(expr, r.symbol, domain) for r in domain if symbol in r.depends_on
+    )
 
 
 def _all_open(expr: sp.Expr, domain: Domain) -> bool:

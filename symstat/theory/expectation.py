@@ -7,10 +7,10 @@ from functools import partial
 import sympy as sp
 
 from symstat.calculus.checking import confirmed, points_where
-from symstat.calculus.conditions import assuming
+from symstat.calculus.conditions import assuming, needed, positive
 from symstat.calculus.existence import is_bounded
 from symstat.calculus.integrate import added, total, unevaluated
-from symstat.calculus.terms import Span, symbols_of
+from symstat.calculus.terms import Span, put, symbols_of
 from symstat.calculus.tidy import size
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
@@ -63,8 +63,39 @@ def _is_bounded(model: Declaration, g: sp.Expr, domain: Domain) -> bool:
 
 
 def over_the_support(model: Declaration, integrand: Integrand, domain: Domain, search: bool = True) -> Total:
-    parts = [_over_region(integrand(piece), piece, domain, search) for piece in model.pieces]
+    integrands = [(integrand(piece), piece) for piece in model.pieces]
+    found = _over_pieces(integrands, domain, search)
+    if found.status in ("nonexistent", "undecided"):
+        return found
+    used = set().union(*(symbols_of(expr) for expr, _ in integrands)) & {*model.params, *model.known}
+    ends = (end for r in domain if r.symbol in used and not r.discrete for end in r.inequalities)
+    more = [_at_an_end(integrands, domain, end, found) for end in ends if isinstance(end, sp.Ge | sp.Le)]
+    return replace(found, conditions=needed((*found.conditions, *more), domain) or found.conditions) if more else found
+
+
+def _over_pieces(integrands: list[tuple[sp.Expr, Piece]], domain: Domain, search: bool) -> Total:
+    parts = [_over_region(expr, piece, domain, search) for expr, piece in integrands]
     return parts[0] if len(parts) == 1 else added(parts, domain)
+
+
+def _at_an_end(integrands: list[tuple[sp.Expr, Piece]], domain: Domain, end: sp.Basic, inside: Total) -> sp.Basic:
+    """What more convergence needs at a parameter's closed end, since `total` proves it only for the interior."""
+    at = {end.lhs: end.rhs}
+    there = [(put(e, *end.args), replace(p, region=tuple(r.substitute(at) for r in p.region))) for e, p in integrands]
+    holding = [put(c.gts - c.lts, *end.args) for c in inside.conditions if c.is_Relational]
+    if any(_is_degenerate(e) for e in (*(e for e, _ in there), *holding)):
+        return sp.true
+    edge = Domain(tuple(r.substitute(at) for r in domain if r.symbol != end.lhs))
+    edge = assuming(edge, *map(positive, holding))
+    found = _over_pieces(there, edge, search=False)
+    strict = (sp.Gt if isinstance(end, sp.Ge) else sp.Lt)(*end.args, evaluate=False)
+    if found.status == "nonexistent":
+        return strict
+    return sp.Or(strict, sp.And(*found.conditions)) if found.conditions else sp.true
+
+
+def _is_degenerate(expr: sp.Expr) -> bool:
+    return expr.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or any(p.base == 0 for p in expr.atoms(sp.Pow))
 
 
 def _over_region(integrand: sp.Expr, piece: Piece, domain: Domain, search: bool) -> Total:

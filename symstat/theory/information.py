@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 
 import numpy as np
 import sympy as sp
@@ -23,11 +23,12 @@ from symstat.core.notation import Notation, applied, equal, expected
 from symstat.core.notation import partial as slope_of
 from symstat.core.step import Argument, Status, Step, say, steps_of
 from symstat.numerics.evaluate import evaluate
+from symstat.numerics.quadrature import agrees
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem
 from symstat.theory.expectation import expectation, method, numerically, unchecked
-from symstat.theory.regularity import Knot, is_continuous, knots, moving_ranges, piece_score, smooth_pieces
+from symstat.theory.regularity import Knot, is_a_jump, is_continuous, knots, moving_ranges, piece_score, smooth_pieces
 
 LOG_F = Notation(r"\log f", "log f")
 _MOST_SHOWN = 4
@@ -84,7 +85,7 @@ def information(model: Declaration) -> Information:
         return _refusal(say(sentence, p=whole[0]))
     smooth = smooth_pieces(model)
     if smooth is None:
-        return Information("undecided", None, (), (say("The kinks that the parameters move could not be placed."),))
+        return _undecided(say("The kinks that the parameters move could not be placed."))
     if any(r.discrete for r in moving_ranges(smooth)):
         return _refusal(
             say("The possible values move with the parameters, so the probabilities jump, and have no derivative.")
@@ -92,18 +93,25 @@ def information(model: Declaration) -> Information:
     moving = list(knots(smooth))
     for knot in moving:
         if not knot.known:
-            return Information(
-                "undecided", None, (), (say("The density's limit at {at} could not be found.", at=knot.at),)
-            )
-        if not is_continuous(knot, smooth):
+            return _undecided(say("The density's limit at {at} could not be found.", at=knot.at))
+        if is_continuous(knot, smooth):
+            continue
+        if is_a_jump(knot, smooth):
             return Information("nonexistent", None, (), partial(_with_a_jump, smooth, knot))
+        return _undecided(say("Whether the density jumps at {at} could not be settled.", at=knot.at))
     by_curvature = not moving
     found = _matrix(smooth, by_curvature, moving, search=True)
     if found.status == "undecided" and by_curvature:
         found = _matrix(smooth, False, moving, search=True)
     if found.matrix is None or _is_confirmed(smooth, found.matrix, found.conditions):
         return found
+    if _is_biased(smooth, found.conditions):
+        return _undecided(say("In numbers the score's mean is not zero, so the density may jump at a moving point."))
     return _matrix(smooth, False, moving, search=False)
+
+
+def _undecided(reason: Step) -> Information:
+    return Information("undecided", None, (), (reason,))
 
 
 def _refusal(reason: Step) -> Information:
@@ -150,14 +158,10 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
             return Information("nonexistent", None, (), partial(_with_infinite_variance, model, pair, found))
         if found.status in ("nonexistent", "undecided"):
             return Information("undecided", None, (), found.argument)
-    wanted = [c for knot in moving for c in knot.conditions] + [
-        c for found in entries.values() for c in found.conditions
-    ]
-    conditions = needed(wanted, interior(model.domain))
+    wanted = [c for part in (*moving, *entries.values()) for c in part.conditions]
+    conditions = needed(wanted, model.domain)
     if conditions is None:
-        return Information(
-            "undecided", None, (), (say("No parameter value was shown to give every entry a finite value."),)
-        )
+        return _undecided(say("No parameter value was shown to give every entry a finite value."))
     matrix = sp.ImmutableMatrix(count, count, lambda i, j: entries[min(i, j), max(i, j)].value)
     status: Status = "closed" if all(found.closed for found in entries.values()) else "implicit"
     return Information(
@@ -169,7 +173,7 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
 
 
 def _is_confirmed(model: Declaration, matrix: sp.ImmutableMatrix, conditions: tuple[sp.Basic, ...]) -> bool:
-    """c′Ic against E[(c′ score)²] by quadrature, for arbitrary c. They agree only if the model is regular too."""
+    """1 + c′Ic against E[(1 + c′ score)²] by quadrature, for arbitrary c. They agree only if the model is regular too."""
     weights = [sp.Dummy() for _ in model.params]
     rng = np.random.default_rng(0)
 
@@ -180,10 +184,19 @@ def _is_confirmed(model: Declaration, matrix: sp.ImmutableMatrix, conditions: tu
             yield point | dict(zip(weights, sizes, strict=True))
 
     def square(piece: Piece) -> sp.Expr:
-        return _unevaluated_sum(zip(weights, piece_score(model, piece), strict=True), 2)
+        return _unevaluated_sum([(sp.S.One,), *zip(weights, piece_score(model, piece), strict=True)], 2)
 
-    form = _unevaluated_sum((weights[i], weights[j], matrix[i, j]) for i, j in np.ndindex(matrix.shape))
+    form = _unevaluated_sum(
+        [(sp.S.One,), *((weights[i], weights[j], matrix[i, j]) for i, j in np.ndindex(matrix.shape))]
+    )
     return confirmed(form, partial(numerically, model, square), directions())
+
+
+def _is_biased(model: Declaration, conditions: tuple[sp.Basic, ...]) -> bool:
+    """Whether quadrature shows a score whose mean is not zero."""
+    points = islice(points_where(conditions, model.domain), 3)
+    means = (numerically(model, partial(_score, model, i), point) for point in points for i in range(len(model.params)))
+    return any(mean is not None and not agrees(1 + mean, 1) for mean in means)
 
 
 def _unevaluated_sum(products: Iterable[tuple[sp.Expr, ...]], exponent: int = 1) -> sp.Expr:

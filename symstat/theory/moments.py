@@ -97,7 +97,7 @@ def variance(model: Declaration) -> Derivation:
                 if found.status == "undecided"
                 else _without_variance(model, g, found)
             )
-    conditions = needed((*first.conditions, *second.conditions), interior(model.domain)) or ()
+    conditions = needed((*first.conditions, *second.conditions), model.domain) or ()
     value = difference = second.value - first.value**2
     closed = first.closed and second.closed
     if closed:

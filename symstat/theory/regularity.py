@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
+import numpy as np
 import sympy as sp
 
 from symstat.calculus.asymptotics import End, Unknown, limit
@@ -12,12 +14,15 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.kinks import CannotCut, cases
 from symstat.calculus.logs import log_of
 from symstat.calculus.signs import interior
-from symstat.calculus.terms import Span, symbols_of
+from symstat.calculus.terms import Span, put, symbols_of
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.statistics import Indicator
+from symstat.numerics.accurate import accurate
+from symstat.numerics.quadrature import agrees
 
+_POINTS = 12
 _SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.Piecewise, sp.Heaviside, sp.floor, sp.ceiling, Indicator)
 
 
@@ -78,7 +83,7 @@ def knots(model: Declaration) -> Iterator[Knot]:
             others = [o for o in piece.region if o is not r and r.symbol not in o.depends_on]
             span = Span(r.symbol, r.low, r.high, model.domain.including(*others))
             for upper, end in enumerate(span.ends):
-                if symbols_of(end) & set(model.params):
+                if symbols_of(end) & set(model.params) and not _is_a_corner(piece, r.symbol, end):
                     value = limit(piece.density, span, bool(upper))
                     if (
                         value is None
@@ -87,11 +92,21 @@ def knots(model: Declaration) -> Iterator[Knot]:
                     ):
                         value = sp.S.Zero
                         conditions.append(vanishes)
-                    sides.setdefault((r.symbol, end), {})[bool(upper)] = value and tidy(value, interior(span.outer))
+                    same = (at for symbol, at in sides if symbol == r.symbol and is_zero(at - end, model.domain))
+                    sides.setdefault((r.symbol, next(same, end)), {})[bool(upper)] = value and tidy(
+                        value, interior(span.outer)
+                    )
     for (variable, end), found in sides.items():
         yield Knot(
             variable, end, found.get(True, sp.S.Zero), found.get(False, sp.S.Zero), len(found) == 1, tuple(conditions)
         )
+
+
+def _is_a_corner(piece: Piece, variable: sp.Symbol, end: sp.Expr) -> bool:
+    """Whether another variable's range shrinks to a point here, which leaves no edge for the density to jump across."""
+    return any(
+        is_zero(put(r.high - r.low, variable, end)) for r in piece.region if variable in r.depends_on and not r.discrete
+    )
 
 
 def _vanishing(density: sp.Expr, end: End) -> sp.Basic:
@@ -107,3 +122,11 @@ def is_continuous(knot: Knot, model: Declaration) -> bool:
     if knot.below is None or knot.above is None:
         return False
     return knot.below == knot.above or is_zero(knot.below - knot.above, model.domain)
+
+
+def is_a_jump(knot: Knot, model: Declaration) -> bool:
+    """Whether the two limits are seen to differ. That they were not proved equal is not enough."""
+    sides = sp.Tuple(knot.below, knot.above)
+    points = islice(model.domain.covering(sides).points(), _POINTS)
+    limits = (accurate([knot.below, knot.above], point) for point in points)
+    return any(not np.isnan(pair).any() and not agrees(*pair) for pair in limits)
