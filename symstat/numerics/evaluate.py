@@ -13,7 +13,7 @@ from symstat.core.errors import SymstatError
 from symstat.core.statistics import Indicator, OrderStatistics, SampleStatistic
 from symstat.core.symbols import Observed
 from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function, log1mexp, log1p
-from symstat.numerics.logspace import Signed, signed_log
+from symstat.numerics.logspace import INCOMPLETE_GAMMAS, UNDERFLOW, Signed, signed_log
 
 if TYPE_CHECKING:
     from symstat.numerics.data import Sample
@@ -109,12 +109,10 @@ class Walk:
         kind = type(e)
         if kind is sp.log:
             return self.log(e)
-        if kind is log1p or kind is log1mexp:
-            return self.log_beside_one(e)
-        if kind in FUNCTIONS:
-            return FUNCTIONS[kind](*map(self, e.args))
         if kind in _RULES:
             return _RULES[kind](self, e)
+        if kind in FUNCTIONS:
+            return FUNCTIONS[kind](*map(self, e.args))
         if isinstance(e, SampleStatistic):
             if isinstance(e.term, sp.Tuple):
                 columns = [self.observations(term) for term in e.term]
@@ -168,12 +166,6 @@ class Walk:
             value = np.where(sign < 0, np.nan, size)
         return value / np.log(self(e.args[1])) if len(e.args) > 1 else value
 
-    def log_beside_one(self, e: log1p | log1mexp) -> Any:
-        """Where either is far from zero it is the logarithm of its argument's size, which need not be a float."""
-        value = FUNCTIONS[type(e)](self(e.args[0]))
-        extreme = value > 700 if type(e) is log1p else value < -700
-        return np.where(extreme, self.signed_log(e.args[0])[1], value) if extreme.any() else value
-
     def unlisted(self, e: sp.Basic) -> Any:
         """A rare function, such as Meijer's G: SymPy's own numerics, a point at a time."""
         symbols = list(e.free_symbols)
@@ -202,6 +194,19 @@ def constant(e: sp.Basic) -> Any:
     if e is sp.true or e is sp.false:
         return np.bool_(e is sp.true)
     return np.float64(float(e)) if e.is_Number or e.is_NumberSymbol else NAN
+
+
+def _log_beside_one(walk: Walk, e: log1p | log1mexp) -> Any:
+    """Far from zero each is the logarithm of its argument's size, which need not be a float."""
+    value = FUNCTIONS[type(e)](walk(e.args[0]))
+    extreme = value > 700 if type(e) is log1p else value < -700
+    return np.where(extreme, walk.signed_log(e.args[0])[1], value) if extreme.any() else value
+
+
+def _incomplete_gamma(walk: Walk, e: sp.Basic) -> Any:
+    a, u = map(walk, e.args)
+    value, tiny = FUNCTIONS[type(e)](a, u), u < UNDERFLOW
+    return np.where(tiny, np.exp(walk.signed_log(e)[1]), value) if tiny.any() and (a > 0).all() else value
 
 
 def _piecewise(walk: Walk, e: sp.Piecewise) -> Any:
@@ -233,6 +238,8 @@ _RULES: dict[type, Callable[[Walk, Any], Any]] = {
     sp.ITE: lambda walk, e: np.where(*map(walk, e.args)),
     sp.UnevaluatedExpr: lambda walk, e: walk(e.args[0]),
     Indicator: lambda walk, e: walk(e.condition).astype(float),
+    **dict.fromkeys((log1p, log1mexp), _log_beside_one),
+    **dict.fromkeys(INCOMPLETE_GAMMAS, _incomplete_gamma),
     sp.Piecewise: _piecewise,
     **dict.fromkeys((sp.Integral, sp.Sum), lambda walk, e: walk.total(e).value),
     sp.Product: _product,

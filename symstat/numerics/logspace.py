@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Signed = tuple[Any, Any]  # the sign is never 0: zero has the logarithm -inf
 ONE = np.float64(1)
+UNDERFLOW = 1e-290
+INCOMPLETE_GAMMAS = (sp.lowergamma, sp.uppergamma, lower_ratio, upper_ratio)
 _LOG_2 = np.log(2)
 _ORDINARY = 650  # a logarithm safely short of overflow and underflow
 
@@ -122,8 +124,13 @@ def _incomplete_gamma(walk: "Walk", e: sp.Basic) -> Signed:
     a, u = map(walk, e.args)
     if not (a > 0).all():
         return _of_value(walk(e))
-    ratio = FUNCTIONS[lower_ratio if isinstance(e, sp.lowergamma) else upper_ratio](a, u)
-    return ONE, np.log(ratio) + FUNCTIONS[sp.loggamma](a)
+    lower = isinstance(e, sp.lowergamma | lower_ratio)
+    size = np.log(FUNCTIONS[lower_ratio if lower else upper_ratio](a, u))
+    if (tiny := (u >= 0) & (u < UNDERFLOW)).any():
+        # At a small order, u^a is far from zero though u has underflowed.
+        head = a * walk.signed_log(e.args[1])[1] - FUNCTIONS[sp.loggamma](a + 1)
+        size = np.where(tiny, head if lower else FUNCTIONS[log1mexp](head), size)
+    return ONE, size if isinstance(e, lower_ratio | upper_ratio) else size + FUNCTIONS[sp.loggamma](a)
 
 
 def _incomplete_beta(walk: "Walk", e: sp.betainc) -> Signed:
@@ -170,8 +177,7 @@ _RULES: dict[type, Callable[["Walk", Any], Signed]] = {
     sp.RisingFactorial: _ratio(lambda u, k: ((u + k,), (u,))),
     sp.FallingFactorial: _ratio(lambda u, k: ((u + 1,), (u - k + 1,))),
     **dict.fromkeys((sp.sinh, sp.cosh, sp.sech, sp.csch), _hyperbolic),
-    sp.lowergamma: _incomplete_gamma,
-    sp.uppergamma: _incomplete_gamma,
+    **dict.fromkeys(INCOMPLETE_GAMMAS, _incomplete_gamma),
     sp.betainc: _incomplete_beta,
     sp.erfc: lambda walk, e: (ONE, FUNCTIONS[log_erfc](walk(e.args[0]))),
     sp.besseli: _bessel,

@@ -204,3 +204,8 @@ def test_a_huge_exponential_times_a_vanishing_tail():
 def test_a_binomial_coefficient_is_zero_at_a_negative_whole_k():
     m, k = sp.symbols("m k")
     assert evaluate(sp.binomial(m, k), {m: [-1, -1, 3], k: [-2, -1, -1]}).tolist() == [0, 0, 0]
+
+
+def test_an_incomplete_gamma_of_small_order_at_an_argument_that_underflows():
+    expected = float(mpmath.gammainc(1e-4, mpmath.exp(-5000)))
+    assert evaluate(sp.uppergamma(a, exp(t)), {a: 1e-4, t: -5000}) == pytest.approx(expected, rel=1e-10)

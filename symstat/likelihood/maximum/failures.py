@@ -7,6 +7,7 @@ from symstat.core.errors import DataError
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.maximum import starts
 from symstat.likelihood.maximum.edges import unbounded_along
+from symstat.likelihood.maximum.formulas import formulas
 from symstat.likelihood.maximum.limits import limits
 from symstat.likelihood.maximum.newton import Peaks
 from symstat.likelihood.maximum.replicates import Replicates
@@ -90,6 +91,8 @@ def _heading(space: Space, peaks: Peaks) -> dict[int, int]:
 def _identified(space: Space, peaks: Peaks) -> bool:
     """Whether the observations' scores span every direction, at any of a few ordinary points."""
     data, model = space.data.thinned(2000), space.data.model
+    if formulas(model, False).strides:  # then the exact scores take minutes
+        return True
     scores = [derivative(log_density(model), p) for p in model.params if not model.domain[p].discrete]
     known = {s: v[0] for s, v in data.known.items()} | {s: c[0] for s, c in data.columns.items()}
     verdicts = []

@@ -11,19 +11,9 @@ from symstat.likelihood.maximum.formulas import Sums, formulas
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
 from symstat.numerics.data import BLOCK
 from symstat.numerics.evaluate import Walk
-from symstat.numerics.functions import lower_ratio, upper_ratio
+from symstat.numerics.logspace import INCOMPLETE_GAMMAS
 
-_COSTLY = (
-    sp.Integral,
-    sp.Sum,
-    sp.hyper,
-    sp.betainc,
-    sp.betainc_regularized,
-    sp.lowergamma,
-    sp.uppergamma,
-    lower_ratio,
-    upper_ratio,
-)
+_COSTLY = (sp.Integral, sp.Sum, sp.hyper, sp.betainc, sp.betainc_regularized, *INCOMPLETE_GAMMAS)
 
 
 class Objective:
