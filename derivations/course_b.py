@@ -37,12 +37,14 @@ def inference(slides: ss.Document, m: Models) -> None:
     slides.subsection("An interval for a normal mean").prose(r"Let the law be $N(\mu, \sigma^2)$.")
     slides.add(m.normal.interval("exact", "mu"), brief=True)
     slides.subsection("What makes an estimator good?").prose(r"""
+        Let $W$ estimate $\theta$. We would like it to be:
+
         - **Unbiased:** $\operatorname{E}[W] = \theta$, whatever $\theta$ is.
         - **Sufficient:** given $W$, the rest of the sample says nothing about $\theta$.
         - **Consistent:** $\operatorname{P}(|W - \theta| > \varepsilon) \to 0$ for every $\varepsilon > 0$.
         - **Consistent in mean square:** $\operatorname{E}[(W - \theta)^2] \to 0$.
         - **Best asymptotically normal:** $\sqrt n\,(W - \theta)$ tends to a normal law with mean zero and the
-          variance of the Cramér–Rao bound, $1/I_1(\theta)$.
+          variance of the Cramér–Rao bound, $1/I_1(\theta)$, where $I_1$ is the information of lecture 6.
 
         Of two unbiased estimators, the efficiency of $T_1$ relative to $T_2$ is
         $\operatorname{Var}(T_2)/\operatorname{Var}(T_1)$.
@@ -82,7 +84,8 @@ def regression(slides: ss.Document, m: Models) -> None:
     on_water, on_both = ss.ols("growth ~ water", plants), ss.ols("growth ~ water + light", plants)
     slides.subsection("A fitted line").figure(
         on_water.plot(kind="fit"),
-        "The simulated growth of {n} plants. The line has intercept {b0} and slope {b1}.",
+        "The simulated growth of {n} plants. The line has intercept {b0} and slope {b1}. "
+        "The band holds a 95% confidence interval for the mean at each point.",
         name="line",
         n=on_water.n,
         b0=round(on_water.coef["Intercept"], 2),
@@ -128,7 +131,7 @@ def regression(slides: ss.Document, m: Models) -> None:
     )
     slides.subsection("Residual plots").figure(
         on_both.plot(kind="residuals"),
-        "A curve would show a wrong mean, a funnel unequal variances, and a bent Q–Q plot non-normal errors.",
+        "Look for a curve (a wrong mean), a funnel (unequal variances) or a bent Q–Q plot.",
         name="residuals",
     )
     logistic = ss.load("logistic-regression")
@@ -197,7 +200,11 @@ def sufficiency(slides: ss.Document, m: Models) -> None:
         $T$ is *complete* if $\operatorname{E}[u(T)] = 0$ for every $\theta$ forces $u(T) = 0$. Then at most one
         function of $T$ is unbiased for a given target. Take Bernoulli trials again.
     """)
-    slides.add(m.bernoulli.complete())
+    slides.add(m.bernoulli.complete()).prose(r"""
+        Here it can be seen directly. Divided by $(1 - p)^n$, $\operatorname{E}[u(T)]$ is a polynomial in the odds, and
+        its coefficients are positive multiples of $u(0), \dots, u(n)$. A polynomial that vanishes on an interval has
+        every coefficient zero.
+    """)
     slides.subsection("The Lehmann–Scheffé theorem").prose("""
         An unbiased function of a complete sufficient statistic has the least variance of all unbiased estimators,
         at every value of the parameter: it is the *UMVUE*. For the Bernoulli probability:
@@ -223,8 +230,8 @@ def likelihood(slides: ss.Document, m: Models) -> None:
     slides.prose("In the same way, the normal model's standard deviation has the MLE").result(
         m.normal.mle("sqrt(sigma^2)")
     )
-    slides.prose("Unbiasedness has no such property: the root of an unbiased estimator is too small on average.")
-    slides.subsection("An MLE need not be consistent in mean square")
+    slides.prose("Unbiasedness is not invariant: $S^2$ is unbiased, but its root $S$ is too small on average.")
+    slides.subsection("An MLE need not be consistent in mean square").prose("Return to the Bernoulli odds.")
     slides.add(m.bernoulli.estimator(odds, "p/(1 - p)").expectation())
     slides.prose("The MLE of the odds is consistent, yet has no finite mean squared error at any $n$.")
     slides.subsection("The MLE and sufficiency").prose(r"""
@@ -252,10 +259,10 @@ def estimability(slides: ss.Document, m: Models) -> None:
     slides.subsection("Estimable functions").add(basis)
     slides.prose(r"One effect alone is not among them. Suppose that $a'X = c'$ for some $a$.")
     slides.add(groups.estimable([0, 1, 0]), recalling=[basis])
-    slides.subsection("A contrast is estimable").prose("A *contrast* combines effects with weights that add to zero.")
+    slides.subsection("A contrast and its law").prose("A *contrast* combines effects with weights that add to zero.")
     estimable = groups.estimable([0, 1, -1])
     slides.add(estimable, recalling=[basis])
-    slides.subsection("The law of a contrast").add(groups.contrast([0, 1, -1]), recalling=[estimable])
+    slides.add(groups.contrast([0, 1, -1]), recalling=[estimable])
 
 
 def spaces(slides: ss.Document, m: Models) -> None:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
-from symstat.core.notation import Notation
+from symstat.core.notation import Notation, hat
 from symstat.core.statistics import SampleStatistic
 from symstat.core.step import Status, Step, say
 from symstat.core.symbols import Observed
@@ -184,6 +184,7 @@ def _checked(title: str, layout: Any, claim: Claim, again: Any, options: dict[st
         lambda: (rewritten(step, shortened) for step in claim.argument()),
         Inputs(symbols, domain=layout.domain, names=names),
         conditions,
+        label=tuple(map(hat, value)) if isinstance(value, dict) else None,
         witness=each(claim.witness, own.spelled_out),
         numbers=each(claim.numbers, own.spelled_out),
         layout=layout,

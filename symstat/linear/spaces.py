@@ -170,7 +170,7 @@ def generalized_inverse(layout: Layout) -> Claim:
     return Claim(layout.inverse, argument, check=check)
 
 
-GENERALISED = write("Here $(X′X)⁻$ is any generalised inverse: a matrix $G$ with $X′XGX′X = X′X$.")
+GENERALISED = write("Write $(X′X)⁻$ for any generalised inverse: a matrix $G$ with $X′XGX′X = X′X$.")
 _DEFINITION = write(
     "$c′β$ is estimable if some $a′y$ has that mean for every $β$. That asks for $a′X = c′$: $c′$ must be a "
     "combination of the rows of $X$."

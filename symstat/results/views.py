@@ -48,7 +48,8 @@ def _entry(d: Derivation, key: Any, value: Math) -> Math:
     for math in (math for step in _boxed(d) for math in step.math):
         if isinstance(math, Chain) and math.relations and _is_about(math.terms[0], key):
             return chain(math.terms[0], math.relations[0], value)
-    return equal(hat(key) if d.inputs.data and isinstance(key, sp.Symbol) else key, value)
+    is_labelled = isinstance(d.label, tuple) and hat(key) in d.label
+    return equal(hat(key) if is_labelled or (d.inputs.data and isinstance(key, sp.Symbol)) else key, value)
 
 
 def statement(d: Derivation) -> tuple[Math, ...]:
@@ -100,7 +101,7 @@ def with_conditions(steps: Sequence[Step], conditions: Sequence[sp.Basic], rando
         proviso = Notation(r"\text{if }#0", "if #0", rest)
         steps = [replace(step, math=(*step.math, proviso)) if step is results[0] else step for step in steps]
     elif rest:
-        steps = [*steps, say("This holds when {rest}.", rest=rest, random=random)]
+        steps = [*steps, say("The result holds when {rest}.", rest=rest, random=random)]
     varied = [c.lts.term for c in unsaid if _says_not_all_equal(c)]
     return [*steps, *(say("This holds unless all the values of {x} are equal.", x=x, random=True) for x in varied)]
 

@@ -98,3 +98,8 @@ def test_a_censored_likelihood_is_not_called_a_product_of_densities(exponential)
     notes = str(exponential.report(only="censoring"))
     assert "chance of lasting longer" in notes
     assert "product of their densities" not in notes
+
+
+def test_a_least_squares_result_keeps_its_hats():
+    assert str(ss.Document().result(ss.LinearModel().estimates())).split()[0] == "β̂"
+    assert str(ss.Document().result(ss.LinearModel("y ~ x").mle())).split()[0] == "β̂₀"

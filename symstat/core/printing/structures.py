@@ -202,6 +202,8 @@ def _special_matrix(e: sp.MatrixExpr, pen: Pen) -> Written:
 
 @form.register(MatrixElement)
 def _element(e: MatrixElement, pen: Pen) -> Written:
+    if e.parent.shape == (1, 1):
+        return write(e.parent, pen)
     return Written(subscripted(pen(e.parent, Binding.ATOM), f"{pen(e.i + 1)},{pen(e.j + 1)}", pen))
 
 
