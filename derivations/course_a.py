@@ -141,7 +141,8 @@ def maximum_likelihood(notes: ss.Document, m: Models) -> None:
     notes.subsection("Poisson").add(m.poisson.mle())
     curves = likelihood_curves(m.poisson, [m.counts[:5], m.counts], np.linspace(0.8, 6.5, 200), r"$\lambda$")
     notes.figure(curves, "The first five of our counts, and all of them. More data give a sharper peak.", name="peaks")
-    notes.subsection("Normal").add(m.normal.mle())
+    notes.subsection("Normal").prose("The check here uses a fact about exponential families, which we meet later.")
+    notes.add(m.normal.mle())
     notes.prose(r"The divisor is $n$ and not $n - 1$, so this estimator of $\sigma^2$ is biased.")
     notes.subsection("Binomial").add(m.binomial, m.binomial.mle())
     notes.subsection("Exponential").add(m.exponential, m.exponential.mle())
@@ -262,8 +263,8 @@ def rao_blackwell(notes: ss.Document, m: Models) -> None:
     notes.subsection("Poisson").add(m.poisson.estimator("x[1]").rao_blackwell())
     notes.subsection("Uniform").add(m.uniform.estimator("2 x[1]").rao_blackwell())
     notes.subsection("Lehmann–Scheffé").prose(r"""
-        $T$ is *complete* if no function of it but zero has mean zero for every $\theta$. Then only one function of $T$
-        is unbiased, every start leads to it, and it is the UMVUE. Here is the exponential rate.
+        A sufficient $T$ is *complete* if no function of it but zero has mean zero for every $\theta$. Then only one
+        function of $T$ is unbiased, every start leads to it, and it is the UMVUE. Here is the exponential rate.
     """)
     notes.add(m.exponential.umvue("lambda"))
 

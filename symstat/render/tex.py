@@ -50,6 +50,8 @@ def _words(spans: Sequence[Span]) -> str:
 
 def _block(block: Block, contents: Contents, page: Page) -> str:
     match block:
+        case Prose(((Span("strong" | "emphasis"),) as lead_in,), "paragraph"):
+            return _words(lead_in) + r"\nopagebreak"
         case Prose(items, "paragraph"):
             return _words(items[0])
         case Prose(items, kind):

@@ -87,6 +87,10 @@ def test_an_exercise_defines_its_estimator_once(exponential):
 
 def test_failures_are_counted_the_positive_way_round():
     assert "− (n − Σxᵢ)/(1 − p) = 0" in str(ss.load("bernoulli").mle())
+    one = ss.Model(
+        "binomial(n, x) p^x (1 - p)^(n - x)", "x = 0, 1, ..., n", "0 < p < 1", "n = 1, 2, ...", sample_size=1
+    )
+    assert "x/p − (n − x)/(1 − p) = 0" in str(one.mle())
     assert "− (Σxᵢ − n)/(1 − p) = 0" in str(ss.load("geometric").mle())
 
 

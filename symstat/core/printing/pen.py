@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symstat.core.declaration import Declaration
-from symstat.core.statistics import SampleSum
+from symstat.core.statistics import Observation, SampleSum
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|underbrace)")
 _NESTED = re.compile(r"(?<!_\{)\(.* [-+] | [-+] .*(?<!_\{)\(")
@@ -53,7 +53,8 @@ class Board:
         support = [r for piece in model.pieces[-1:] for r in piece.region]
         small = (r for r in (*model.domain, *support) if not r.discrete and r.high.as_coeff_Add()[0] == 1)
         counts = [r for r in support if r.discrete and not r.high.is_infinite]
-        shortfalls = {r.high - r.symbol for r in counts} | {model.size * r.high - SampleSum(r.symbol) for r in counts}
+        shortfalls = {r.high - x for r in counts for x in (r.symbol, Observation(r.symbol, 1))}
+        shortfalls |= {model.size * r.high - SampleSum(r.symbol) for r in counts}
         return cls(model.size, frozenset(model.names), frozenset(r.symbol.name for r in small), frozenset(shortfalls))
 
     def index(self, depth: int) -> str:

@@ -81,7 +81,7 @@ def _solved(model: Declaration, chosen: list[Moment], passed: list[Step]) -> Der
         solver = MomentSolver(model, left, estimates, conditions)
         return Derivation(_TITLE, "implicit", value, argument, of_sample(model), (), tuple(remarks), label, solver)
     if _can_leave(model, estimates) or collapses(model, estimates) is not None:
-        remarks.append(say("For some samples the estimate falls outside the parameter space, if it is defined at all."))
+        remarks.append(say("For some samples the estimate is undefined or outside the parameter space."))
     return Derivation(_TITLE, "closed", value, argument, of_sample(model), (), tuple(remarks), label)
 
 
@@ -146,8 +146,14 @@ def _steps(
     model: Declaration, chosen: list[Moment], branch: Branch, atoms: Atoms, value: Estimates, several: bool
 ) -> Iterator[Step]:
     one = len(chosen) == 1
-    yield _equating(model, chosen)
     hats = {p: hat(p, "MOM") for p in model.params}
+    if one and (p := chosen[0].value) in hats and not model.covariates:
+        sentence = "The parameter is itself a moment, {moment}, so its estimator is that moment of the sample:"
+        yield say(
+            sentence, equal(hats[p], value[p]), moment=equal(expected(chosen[0].power), p), result=True, random=True
+        )
+        return
+    yield _equating(model, chosen)
     mean = SampleMean(model.x)
     variance, m2 = SampleMean((model.x - mean) ** 2), Notation(r"\hat m_2", "m̂₂")
     abbreviated = sum(e.count(variance) for e in value.values()) > 1
@@ -161,6 +167,8 @@ def _steps(
     solved: Math = () if first is None else equal(first.symbol, atoms.tidied(atoms.restored(first.value)))
     others = "the other" if len(chosen) == 2 else "the others"
     opening = "" if first is None else f"The {_ORDINALS[min(first.index, 5)]} gives {{s}}. Put that into {others}"
+    if first is not None and chosen[first.index].value == first.symbol:
+        opening = f"Put the {_ORDINALS[min(first.index, 5)]} into {others}"
     if not branch.left:
         root = ", keeping the root that belongs to the parameter space" * several
         sentence = f"{opening} and solve{root}" if opening else f"Solve{root}"
@@ -175,9 +183,9 @@ def _steps(
 def _equating(model: Declaration, chosen: list[Moment]) -> Step:
     lines = (equal(m.value, for_size(m.observed, model)) for m in chosen)
     sentence = (
-        "The lowest moment that determines the parameter is {moments}. Equate it with its sample value"
+        "Equate {moments}, the lowest moment that determines the parameter, with its sample value"
         if len(chosen) == 1
-        else "The lowest moments that determine the parameters are {moments}. Equate them with their sample values"
+        else "Equate {moments}, the lowest moments that determine the parameters, with their sample values"
     )
     moments = tuple(equal(expected(m.power)) for m in chosen)
     averaged = ", averaging over the covariates" * bool(model.covariates)
