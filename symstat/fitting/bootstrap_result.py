@@ -14,7 +14,6 @@ from symstat.core.notation import Table
 from symstat.core.printing import text
 from symstat.core.step import Step, say
 from symstat.fitting.arguments import normal_quantile, one_of
-from symstat.fitting.procedure import replicates_of
 from symstat.fitting.resampling import acceleration, resampled
 from symstat.fitting.runs import run
 from symstat.fitting.summary import Cell, Intervals, cells, count_of, percent
@@ -148,7 +147,7 @@ class Bootstrap(Shown):
 
         def nested(count: int, rng: np.random.Generator) -> tuple[np.ndarray]:
             batch = plan.source.draw(count, rng)
-            inner = (resampled(replicates_of(batch, i), _INNER, rng) for i in range(count))
+            inner = (resampled(batch.replicate((count,), i), _INNER, rng) for i in range(count))
             return (np.array([plan.measure(sample)[0].std(axis=0, ddof=1) for sample in inner]),)
 
         return self._se, run(nested, len(self._kept), plan.source.width, self.seed, self.jobs, "bootstrap-t")[0]

@@ -14,6 +14,7 @@ from symstat.core.step import Step, say
 from symstat.fitting.fit import Fit
 from symstat.fitting.goodness import obstacle
 from symstat.fitting.summary import cells, count_of
+from symstat.numerics.data import distinct_rows
 from symstat.results.shown import Shown, cell
 
 _MEASURES = {"ks": "KS", "ad": "AD", "chi2": "Chi-square", "df": "df"}
@@ -46,12 +47,8 @@ def _require_same_data(fits: dict[str, Fit]) -> None:
         """Each distinct row of variables and censoring, with its count."""
         lost = np.zeros(fit.sample.shape) if fit.censored is None else fit.censored
         columns = np.array([*(fit.sample.columns[v] for v in fit.model.variables), lost])
-        order = np.lexsort(columns)
-        first = np.flatnonzero(np.r_[True, np.diff(columns[:, order]).any(axis=0)])
-        counts = np.add.reduceat(
-            np.ones(len(order)) if fit.sample.weights is None else fit.sample.weights[order], first
-        )
-        return np.vstack([columns[:, order[first]], counts])[:, counts > 0]
+        places, counts = distinct_rows(columns, fit.sample.weights)
+        return np.vstack([columns[:, places], counts])[:, counts > 0]
 
     (first, reference), *others = fits.items()
     wanted = responses(reference)

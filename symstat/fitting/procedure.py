@@ -96,7 +96,7 @@ class Procedure:
         # Where the formula does not hold, the search finds a maximum on the boundary or says why there is none.
         if not failed.ndim:
             return self._searched(sample)
-        rest = self._searched(replicates_of(sample, failed))
+        rest = self._searched(sample.replicate(failed.shape, failed))
         for name in ("estimates", "loglik", "root", "boundary", "smooth"):
             getattr(maximum, name)[failed] = getattr(rest, name)
         return maximum
@@ -118,19 +118,10 @@ class Procedure:
         estimates = np.full((*shape, len(self.model.params)), np.nan)
         for index in np.ndindex(shape):
             try:
-                estimates[index] = self._by_moments(replicates_of(sample, index))
+                estimates[index] = self._by_moments(sample.replicate(shape, index))
             except DataError:
                 continue  # it stays nan, and is counted as failed
         return estimates
-
-
-def replicates_of(sample: Sample, chosen: Any) -> Sample:
-    def taken(array: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(array, sample.shape)[chosen]
-
-    return Sample(
-        {s: taken(c) for s, c in sample.columns.items()}, None if sample.weights is None else taken(sample.weights)
-    )
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,6 @@ from symstat.core.errors import DataError, SymstatError
 from symstat.core.printing import text
 from symstat.core.statistics import OrderStatistics, SampleMax, SampleMin, observed_in
 from symstat.core.symbols import Observed
-from symstat.fitting.procedure import replicates_of
 from symstat.language.read import Names
 from symstat.numerics.accurate import accurate
 from symstat.numerics.data import Sample, as_numbers
@@ -61,7 +60,7 @@ class Function:
             values = np.asarray(self.function(batch, axis=-1), dtype=float)
             if values.shape[-1:] == sample.shape[:1]:
                 return values.reshape(-1, len(batch)).T
-        return np.array([self._one(replicates_of(sample, i)) for i in range(sample.shape[0])])
+        return np.array([self._one(sample.replicate(sample.shape[:1], i)) for i in range(sample.shape[0])])
 
     def _one(self, sample: Sample) -> np.ndarray:
         counts = 1 if sample.weights is None else sample.weights.astype(int)

@@ -1,6 +1,6 @@
 """A sample as arrays, and users' data checked against a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,8 +36,8 @@ class Sample:
         """The number of observations: n."""
         return np.float64(self.shape[-1]) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
 
-    def replicate(self, shape: tuple[int, ...], index: tuple[int, ...]) -> "Sample":
-        """The one sample at this index, when the replicates are broadcast to this shape."""
+    def replicate(self, shape: tuple[int, ...], index: Any) -> "Sample":
+        """The sample at this index, or those that a mask picks, when the replicates are broadcast to this shape."""
         if len(self.shape) == 1:
             return self
         whole = shape + self.shape[-1:]
@@ -101,6 +101,15 @@ class Sample:
         half = reached[..., -1:] / 2
         middle = np.stack([(reached < half).sum(axis=-1), (reached <= half).sum(axis=-1)], axis=-1)
         return np.take_along_axis(terms, np.take_along_axis(order, middle, -1), -1).mean(axis=-1)
+
+
+def distinct_rows(columns: Iterable[np.ndarray], weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The place of each distinct row, in sorted order, and its total weight. Weights may have leading axes."""
+    table = np.vstack(list(columns))
+    order = np.lexsort(table)
+    first = np.flatnonzero(np.r_[True, np.diff(table[:, order]).any(axis=0)])
+    counts = np.ones(len(order)) if weights is None else weights[..., order]
+    return order[first], np.add.reduceat(counts, first, axis=-1, dtype=float)
 
 
 def as_sample(model: Declaration, data: Any, named: Mapping[str, Any] | None = None, weights: Any = None) -> Sample:

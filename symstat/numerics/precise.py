@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.core import statistics as st
-from symstat.numerics.data import Sample
+from symstat.numerics.data import Sample, distinct_rows
 from symstat.numerics.evaluate import Walk, of_whole_sample
 from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function, expm1, log1mexp
 
@@ -98,12 +98,10 @@ class _Problem:
         columns, weights = self.sample.columns, self.sample.weights
         if any(len(np.unique(column[: 4 * _FEW])) > _FEW for column in columns.values()):
             return None
-        levels, codes = zip(*(np.unique(column, return_inverse=True) for column in columns.values()), strict=True)
-        code = reduce(lambda total, i: total * len(levels[i]) + codes[i], range(len(codes)), np.int64(0))
-        _, first, group = np.unique(code, return_index=True, return_inverse=True)
-        if len(first) > _FEW:
+        places, counts = distinct_rows(columns.values(), weights)
+        if len(places) > _FEW:
             return None
-        counted = zip(first, np.bincount(group, weights).tolist(), strict=True)
+        counted = zip(places, counts.tolist(), strict=True)
         return [({s: float(column[i]) for s, column in columns.items()}, count) for i, count in counted if count]
 
     def exact_sum(self, term: sp.Expr) -> tuple[int, int]:

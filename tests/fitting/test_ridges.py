@@ -7,6 +7,7 @@ from scipy import integrate, optimize, stats
 
 import symstat as ss
 from symstat.core.errors import DataError
+from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
 from symstat.numerics.stable import stabilised
 
@@ -104,3 +105,12 @@ def test_a_wald_interval_that_leaves_the_range_is_remarked_on():
     model = ss.load("exponential")
     assert "leaves the range" in model.fit([1, 2]).notes[0]
     assert not model.fit(X).notes
+
+
+def test_resamples_of_censored_data_are_fitted_as_they_would_be_alone():
+    model, x = ss.load("gamma"), np.minimum(X[::4], 12)
+    fit = model.fit(x, censored=x == 12)
+    counts = np.random.default_rng(0).integers(3, size=(2, len(x)))
+    together = fit.procedure(Sample(fit.sample.columns, counts)).values
+    alone = [list(model.fit(np.repeat(x, k), censored=np.repeat(x == 12, k)).estimates.values()) for k in counts]
+    assert together == pytest.approx(np.array(alone), rel=1e-5)

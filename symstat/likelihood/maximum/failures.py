@@ -70,7 +70,7 @@ def explained(search: Search, space: Space, peaks: Peaks, sample: Sample) -> Dat
     message = f"the likelihood has no maximum: it keeps rising as {_limits(space, peaks, heading)}"
     if model.discrete and model.covariates and not space.limited[list(heading)].any():
         message += ". This is separation: the covariates predict some of the outcomes perfectly"
-    elif abs(value) > 1e-9:
+    elif abs(value) > 1e-9 and peaks.gain[0] * data.size[0] < 0.01:
         message += f", where the log-likelihood reaches {value * data.size[0]:.6g}"
     return DataError(message + remedy)
 

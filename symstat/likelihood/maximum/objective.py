@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.core.symbols import Covariate, Observed
 from symstat.likelihood.maximum.formulas import Sums, formulas
 from symstat.likelihood.maximum.replicates import Replicates, Values, rows_of
-from symstat.numerics.data import BLOCK
+from symstat.numerics.data import BLOCK, distinct_rows
 from symstat.numerics.evaluate import Walk
 from symstat.numerics.logspace import INCOMPLETE_GAMMAS
 
@@ -116,11 +116,9 @@ def _distinct_where(switch: sp.Symbol, columns: Values, weights: np.ndarray | No
     if any(len(column) > 1 or column.dtype != float for column in columns.values()) or not columns[switch].any():
         return columns, weights
     on = np.flatnonzero(columns[switch][0])
-    observed = np.vstack([column[:, on] for s, column in columns.items() if isinstance(s, Observed)])
-    order = np.lexsort(observed)
-    first = np.flatnonzero(np.r_[True, np.diff(observed[:, order]).any(axis=0)])
-    counts = np.ones((1, len(on))) if weights is None else weights[:, on[order]].astype(float)
-    return {s: column[:, on[order[first]]] for s, column in columns.items()}, np.add.reduceat(counts, first, axis=1)
+    observed = (column[0, on] for s, column in columns.items() if isinstance(s, Observed))
+    places, counts = distinct_rows(observed, None if weights is None else weights[:, on])
+    return {s: column[:, on[places]] for s, column in columns.items()}, np.atleast_2d(counts)
 
 
 def _cut(column: np.ndarray, owner: np.ndarray, span: slice) -> np.ndarray:
