@@ -15,7 +15,6 @@ from symstat.numerics.evaluate import evaluate
 from symstat.numerics.quadrature import agrees
 
 _COMPARISONS, _MOST_TRIED, _MOST_DRAWN = 3, 9, 120
-_OFFSETS = np.logspace(-1, -16, 16)
 
 
 def points_where(conditions: Iterable[sp.Basic], domain: Domain, *expressions: sp.Basic) -> Iterator[Point]:
@@ -45,14 +44,11 @@ def confirmed(formula: Any, other_route: Callable[[Point], Any], points: Iterabl
 
 
 def loses_digits(rewritten: sp.Expr, original: sp.Expr, over: Range, domain: Domain) -> bool:
-    """Whether floats go wrong sooner near a finite end, as they do once (1 − exp(−x))² is multiplied out."""
+    """Whether it has a new long sum whose terms cancel at an end, as once (1 − exp(−x))² is multiplied out."""
     new_sums = [e for e in rewritten.atoms(sp.Add) - original.atoms(sp.Add) if len(e.args) > 2]
     if over.discrete or not new_sums or original.has(SampleStatistic, sp.Integral, sp.Sum):
         return False
     point = next(domain.including(over).covering(original).points())
-    low, high = (evaluate(end, point) for end in (over.low, over.high))
-    places = np.concatenate([low + _OFFSETS, high - _OFFSETS])
-    near = point | {over.symbol: places[np.isfinite(places)]}
-    exact = accurate(original, near)
-    right = [np.isclose(evaluate(form, near), exact, atol=0).sum() for form in (rewritten, original)]
-    return bool(right[0] < right[1])
+    ends = np.array([evaluate(over.low, point) + 1e-100, evaluate(over.high, point) - 1e-100])
+    near = point | {over.symbol: ends[np.isfinite(ends)]}
+    return any(np.any(abs(evaluate(e, near)) < 1e-12 * abs(evaluate(e.args, near)).max(axis=-1)) for e in new_sums)

@@ -12,7 +12,7 @@ from symstat.calculus.kernels import HALF_LINE, Kernel, exponents, rates
 from symstat.calculus.rational import ONE
 from symstat.calculus.terms import ZERO, Span, Term, is_natural, linear, polynomial, put
 from symstat.calculus.tidy import is_zero, tidy
-from symstat.calculus.working import UNPROVED, Identity, Matched, Remark, Worked
+from symstat.calculus.working import DIRECTLY, UNPROVED, Identity, Matched, Remark, Worked
 
 HALF = sp.S.Half
 LINE = (-sp.oo, sp.oo)
@@ -30,7 +30,6 @@ CIRCULAR = Identity(
     ),
 )
 _BY_PARTS = Remark("Integrate by parts until the power is gone.")
-_DIRECTLY = Remark("Integrate directly.")
 
 
 def _between(antiderivative: sp.Expr, span: Span, vanishes_at: tuple[sp.Expr, ...] = ()) -> sp.Expr:
@@ -59,7 +58,7 @@ def _power(term: Term, span: Span) -> Worked | None:
         antiderivative = x**s * sp.Add(
             *((-1) ** j * perm(k, j) * sp.log(x) ** (k - j) / s ** (j + 1) for j in range(k + 1))
         )
-    return Worked(_between(antiderivative, span, singular), conditions, (_BY_PARTS if k else _DIRECTLY,))
+    return Worked(_between(antiderivative, span, singular), conditions, (_BY_PARTS if k else DIRECTLY,))
 
 
 def _exponential(term: Term, span: Span) -> Worked | None:
@@ -71,7 +70,7 @@ def _exponential(term: Term, span: Span) -> Worked | None:
     antiderivative = sp.exp(c * x) * sp.Add(
         *((-1) ** j * perm(k, j) * x ** (k - j) / c ** (j + 1) for j in range(k + 1))
     )
-    return Worked(_between(antiderivative, span, LINE), _decay(c, span), (_BY_PARTS if k else _DIRECTLY,))
+    return Worked(_between(antiderivative, span, LINE), _decay(c, span), (_BY_PARTS if k else DIRECTLY,))
 
 
 def _gaussian(term: Term, span: Span) -> Worked | None:
@@ -92,7 +91,8 @@ def _gaussian(term: Term, span: Span) -> Worked | None:
     value = sp.exp(c * centre**2) * sp.Add(*(comb(k, j) * centre ** (k - j) * central[j] for j in range(k + 1)))
     records = [Remark("Complete the square in the exponent.")] * (centre != 0)
     if span.ends != LINE:
-        records += [_BY_PARTS] * (k > 0) + [Remark("What is left is an error function.")]
+        records += [DIRECTLY if k == 1 and centre == 0 else _BY_PARTS] * (k > 0)
+        records += [Remark("What is left is an error function.")] * (k % 2 == 0 or centre != 0)
         return Worked(value, (positive(c),), tuple(records))
     if k > 0 and (k % 2 or centre != 0):
         records.append(Remark("Odd powers about the centre integrate to zero."))
@@ -165,7 +165,7 @@ def _quadratic(term: Term, span: Span) -> Worked | None:
         return (x * base**q + (2 * q * a * antiderivative(0, q - 1) if q else 0)) / (2 * q + 1)
 
     value = across(antiderivative(int(found[0]), found[1]), span)
-    return None if value is None else Worked(value, (UNPROVED,), (_DIRECTLY,))
+    return None if value is None else Worked(value, (UNPROVED,), (DIRECTLY,))
 
 
 def _waves(term: Term, span: Span) -> list[tuple[sp.Expr, sp.Expr, sp.Expr]] | None:
@@ -208,7 +208,7 @@ def _trigonometric(term: Term, span: Span) -> Worked | None:
         return sp.Add(*terms) / (c**2 + frequency**2)
 
     total = sp.Add(*(amplitude * antiderivative(int(found[0]), *wave) for amplitude, *wave in waves))
-    return Worked(_between(total, span, LINE), _decay(c, span), (_BY_PARTS if found[0] else _DIRECTLY,))
+    return Worked(_between(total, span, LINE), _decay(c, span), (_BY_PARTS if found[0] else DIRECTLY,))
 
 
 def _circular(term: Term, span: Span) -> Worked | None:

@@ -39,7 +39,7 @@ from symstat.calculus.terms import (
     put,
 )
 from symstat.calculus.tidy import is_zero
-from symstat.calculus.working import UNPROVED, Remark, Substituted, Worked, combined, of_a_part
+from symstat.calculus.working import MULTIPLY_OUT, UNPROVED, Remark, Substituted, Worked, combined, of_a_part
 
 # Counted, not timed, so that the same input gives the same answer on every machine.
 _ALLOWANCE = 250
@@ -132,7 +132,7 @@ class _Search:
     def _multiply_out(self, term: Term, span: Span, depth: int) -> Worked | None:
         terms = expanded(term, span) if _is_ready(term, span) else expanded_once(term, span)
         found = self._sum(((t, span) for t in terms), depth)
-        return found and found.after(Remark("Multiply out.")) if len(terms) > 1 else found
+        return found and found.after(MULTIPLY_OUT) if len(terms) > 1 else found
 
     def _substitute(self, term: Term, span: Span, depth: int) -> Worked | None:
         for function in dict.fromkeys(candidates(term, span)):

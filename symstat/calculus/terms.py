@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symstat.calculus.canonical import HYPERBOLIC, cancelled, plain
 from symstat.calculus.logs import log_of, positive_factors
@@ -30,10 +31,10 @@ def is_natural(expr: sp.Expr) -> bool:
 
 def put(expr: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     """The expression at x = value. `xreplace` is far faster than `subs`, but would reach a bound x."""
-    if expr.has(sp.Min, sp.Max):
-        # SymPy raises if it must compare a pole.
-        extremes = (put(arg, x, value) for extreme in expr.atoms(sp.Min, sp.Max) for arg in extreme.args)
-        if any(arg.has(sp.zoo, sp.nan) for arg in extremes):
+    if expr.has(sp.Min, sp.Max, Relational):
+        # SymPy raises if it must compare a pole, or a number that is not real.
+        compared = (put(arg, x, value) for node in expr.atoms(sp.Min, sp.Max, Relational) for arg in node.args)
+        if any(arg.has(sp.zoo, sp.nan, sp.I) for arg in compared):
             return sp.nan
     return expr.subs(x, value) if expr.has(SampleStatistic, sp.Integral, sp.Sum) else expr.xreplace({x: value})
 

@@ -50,6 +50,7 @@ class Remark:
 
 
 Record = Matched | Substituted | Remark
+MULTIPLY_OUT, DIRECTLY = Remark("Multiply out."), Remark("Integrate directly.")
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,28 @@ def worded(records: tuple[Record, ...], taken: frozenset[str]) -> Iterator[Step]
     A step that displays something displays the whole integral in its new form.
     """
     matches: dict[Identity, list[Matched]] = {}
-    for record in dict.fromkeys(records):
+    taken |= {record.span.x.name for record in records if isinstance(record, Substituted)}
+    for record in _joined(list(dict.fromkeys(records))):
         if isinstance(record, Matched):
             matches.setdefault(record.identity, []).append(record)
         elif isinstance(record, Remark):
             yield Step(record.sentence, slots=dict(record.slots))
         else:
-            taken |= {record.span.x.name}
             yield _substitution_step(record)
     for identity, found in matches.items():
         yield _identity_step(identity, found, taken)
+
+
+def _joined(records: list[Record]) -> list[Record]:
+    """With one sentence for the changes of variable of the two parts, and one for multiplying out and integrating."""
+    changes = [r for r in records if isinstance(r, Substituted)]
+    if len(changes) == 2 and changes[0].span.x == changes[1].span.x and not any(c.whole for c in changes):
+        first, second = (equal(c.span.x, tidy(c.function, c.span.outer)) for c in changes)
+        both = Remark("Substitute {first} and {second}, one in each part.", (("first", first), ("second", second)))
+        records = [both if r is changes[0] else r for r in records if r is not changes[1]]
+    if records[-2:] == [MULTIPLY_OUT, DIRECTLY]:
+        records = [*records[:-2], Remark("Multiply out and integrate.")]
+    return records
 
 
 def _substitution_step(record: Substituted) -> Step:

@@ -173,6 +173,10 @@ class Walk:
         def at(*point: float) -> float:
             if not all(map(math.isfinite, point)):
                 return math.nan
+            if isinstance(e, sp.Derivative | sp.Subs):
+                from symstat.numerics.precise import by_differences  # it falls back on this module
+
+                return float(by_differences(e, dict(zip(symbols, point, strict=True))))
             exact = {s: sp.Integer(v) if v % 1 == 0 else sp.Float(v) for s, v in zip(symbols, point, strict=True)}
             return constant(e.subs(exact).evalf())
 

@@ -18,6 +18,7 @@ from symstat.numerics.evaluate import Walk, of_whole_sample
 from symstat.numerics.functions import FUNCTIONS, RELATIONS, as_function, expm1, log1mexp
 
 _BITS = (128, 256, 512, 1400)
+_STEP = 2.0**-35
 _FEW = 1500  # terms of a sum or a sample that are worth computing one by one
 _local = threading.local()
 
@@ -52,6 +53,19 @@ def unrounded(formulas: Sequence[sp.Expr], values: Mapping[sp.Symbol, Any]) -> l
     mp.prec = _BITS[1]
     walk = _Precise(mp, _Problem({s: float(v) for s, v in values.items()}, None), values)
     return [_real(mp, walk.or_nan(e)) for e in formulas]
+
+
+def by_differences(e: sp.Expr, values: Mapping[sp.Symbol, Any]) -> Any:
+    """A derivative that has no formula, such as a Bessel function's in its order. There are bits to spare."""
+    if isinstance(e, sp.Subs):
+        return by_differences(e.expr, {**values, **dict(zip(e.variables, unrounded(e.point, values), strict=True))})
+    if not isinstance(e, sp.Derivative):
+        return unrounded([e], values)[0]
+    symbol, *others = e.variables
+    inner = sp.Derivative(e.expr, *others) if others else e.expr
+    (middle,) = unrounded([symbol], values)
+    above, below = (by_differences(inner, {**values, symbol: middle + side * _STEP}) for side in (1, -1))
+    return (above - below) / (2 * _STEP)
 
 
 def _moved(values: Mapping[sp.Symbol, float], by: float) -> dict[sp.Symbol, Any]:

@@ -173,7 +173,7 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
 
 
 def _is_confirmed(model: Declaration, matrix: sp.ImmutableMatrix, conditions: tuple[sp.Basic, ...]) -> bool:
-    """1 + c′Ic against E[(1 + c′ score)²] by quadrature, for arbitrary c. They agree only if the model is regular too."""
+    """1 + c′Ic against E[(1 + c′ score)²] by quadrature, for arbitrary c. They agree only in a regular model."""
     weights = [sp.Dummy() for _ in model.params]
     rng = np.random.default_rng(0)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import integrate
+from scipy import integrate, stats
 
 import symstat as ss
 from symstat.calculus.asymptotics import limit
@@ -26,7 +26,7 @@ STUDENT = "gamma((a+1)/2) (1+x^2/a)^(-(a+1)/2)/(sqrt(pi a) gamma(a/2))"
         (("2 |x-a|/(10-a)^2", "a < x < 10", "a > 0"), "mass is 0"),
         (("phi(x-a)", "x > -12", "-oo < a < oo"), "not 1"),
         (("(1+a x)/2", "-1 < x < 1", "-1.001 < a < 1"), "negative"),
-        (("(1+k x)^(-1/k-1)", "x > 0", "k > -0.1"), "not a real number"),
+        (("(1+k x)^(-1/k-1)", "x > 0", "k > -0.1"), "k > 0|not a real number"),
     ],
 )
 def test_a_density_that_fails_in_part_of_the_space_is_refused(declaration, fault):
@@ -90,3 +90,14 @@ def test_a_slope_proves_no_sign_along_a_path_that_leaves_the_domain():
 def test_zero_times_a_function_at_its_pole_is_not_taken_for_zero():
     x = sp.Symbol("x", positive=True)
     assert limit(x * sp.gamma(1 / x), Span(x, sp.S.Zero, sp.S.One, Domain()), False) in (None, sp.oo)
+
+
+def test_information_that_needs_a_bessel_function_differentiated_in_its_order():
+    model = ss.Model("x^(a-1) exp(-x-1/x)", "x > 0", "-oo < a < oo", normalize=True)
+    law = stats.geninvgauss(0.5, 2)
+    expected = law.expect(lambda x: np.log(x) ** 2) - law.expect(np.log) ** 2
+    assert model.fisher().numeric(a=0.5)[0, 0] == pytest.approx(expected)
+
+
+def test_an_end_at_which_a_condition_cannot_be_compared():
+    assert ss.Model("1", "0 < x < 1").expect("I(1/2 - log(x) < 1) atan(x^x)").status in ("implicit", "closed")
