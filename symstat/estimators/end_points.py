@@ -32,6 +32,8 @@ def _vanishing(model: Declaration, cut: Truncation, target: sp.Expr, edge: sp.Ex
     order = limit_at(ratio, point, edge, "+" if cut.ends[-1].upper else "-")
     if order is None or order.has(sp.zoo) or (order.has(sp.oo, -sp.oo) and order not in (sp.oo, -sp.oo)):
         return None
+    if order.has(sp.I):
+        return None
     condition = model.size + order > spare
     if condition == sp.false:
         why = "As the support shrinks, any expectation times {power} tends to 0. The target's does not."
@@ -43,7 +45,9 @@ def at_one_end(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
     (point,), (end,), n = cut.points, cut.ends, model.size
     if not target.has(point):
         return Total("closed", target)
-    if target.has(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign) and not model.discrete:
+    if target.has(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign) and not (
+        model.discrete and cut.narrowest.is_finite
+    ):
         return UNDECIDED
     mass, delta = tidy(cut.mass, model.domain.covering(point)), applied(r"\delta", "δ", point)
     if model.discrete:
@@ -51,6 +55,8 @@ def at_one_end(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
         weighted = sp.powsimp(target * mass**n)
         value = (weighted - weighted.xreplace(before)) / (mass**n - (mass**n).xreplace(before))
         near = Total("closed", target, _defined_at(weighted.xreplace(before), point, cut.narrowest))
+        if cut.narrowest.is_infinite:  # the differences add up to τHⁿ only if that dies away
+            near = _vanishing(model, cut, target, cut.narrowest, 0) or UNDECIDED
         how = "Subtract the same equation for the next narrower support:"
     else:
         value = neat(target + target.diff(point) / (n * cut.log_mass.diff(point)), model, [point])

@@ -48,13 +48,12 @@ def umvue(model: Declaration, target: sp.Expr) -> Derivation:
             closing = "An unbiased estimator, averaged given that statistic, would be such a function. So {t} has none."
             yield say(closing, t=target, result=True)
         else:
+            if unknown := tuple(c for c in conditions if holds(c, model.params)):
+                why = "That function is shown to have this mean only where {c}, so narrow the family to those values."
+                yield say(why, c=unknown)
             yield say(_CONCLUSION, equal(label, value), result=True, random=True)
 
-    # The estimator is a function of the data alone, so what the parameters must meet restricts no call of it.
-    unknown = tuple(c for c in conditions if holds(c, model.params))
-    remarks = (say("It has a mean, and is unbiased, where {c}.", c=unknown),) if unknown else ()
-    kept = tuple(c for c in conditions if c not in unknown)
-    return Derivation(_TITLE, total.status, value, argument, of_sample(model), kept, remarks, label)
+    return Derivation(_TITLE, total.status, value, argument, of_sample(model), conditions, label=label)
 
 
 def _from_a_series(

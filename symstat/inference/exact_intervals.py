@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from symstat.calculus.conditions import decide
 from symstat.calculus.derivative import derivative
 from symstat.calculus.roots import solve_for
 from symstat.calculus.signs import interior, sign
@@ -14,6 +15,8 @@ from symstat.core.domain import Domain, Range
 from symstat.core.notation import Notation, equal, probability_of
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
+from symstat.estimators.limits import limit_at
+from symstat.estimators.terms import holds
 from symstat.inference.levels import between, percent
 from symstat.inference.pivots import Pivot, S, pivots
 from symstat.likelihood.averages import Atoms
@@ -26,12 +29,17 @@ _CHECKED_TAIL = sp.Rational(1, 5)  # wide enough for a simulation to measure
 
 
 class _Inverted(NamedTuple):
-    """The target, in terms of the value q of the pivot. `rises` says whether it grows with q."""
+    """The target, in terms of the value q of the pivot. `rises` says whether it grows with q.
+
+    Where no value of the parameter gives q, an end stops at an edge of the parameter space: `edges` pairs the target
+    there with the condition on q.
+    """
 
     pivot: Pivot
     target: sp.Expr
     q: sp.Symbol
     rises: bool
+    edges: tuple[tuple[sp.Expr, sp.Basic], ...]
 
     def ends(self, tail: sp.Rational) -> tuple[sp.Expr, ...]:
         levels = (tail, 1 - tail) if self.rises else (1 - tail, tail)
@@ -39,10 +47,14 @@ class _Inverted(NamedTuple):
 
     def _at(self, bound: sp.Expr) -> sp.Expr:
         if not bound.is_Piecewise:
-            return self.target.xreplace({self.q: bound})
+            return self._stopped(self.target.xreplace({self.q: bound}), bound)
         (inner, where), (extreme, _) = bound.args
         side = "+" if extreme == 0 else "-"
-        return sp.Piecewise((self._at(inner), where), (sp.limit(self.target, self.q, extreme, side), True))
+        last = self._stopped(sp.limit(self.target, self.q, extreme, side), extreme)
+        return sp.Piecewise((self._at(inner), where), (last, True))
+
+    def _stopped(self, value: sp.Expr, bound: sp.Expr) -> sp.Expr:
+        return sp.Piecewise(*((edge, beyond.xreplace({self.q: bound})) for edge, beyond in self.edges), (value, True))
 
 
 @theorem(TITLE)
@@ -100,15 +112,52 @@ def _invert(model: Declaration, target: sp.Expr) -> _Inverted | None:
             if pivot.bound(_CHECKED_TAIL).could_extract_minus_sign()
             else sp.Dummy(positive=True)
         )
-        domain = interior(atoms.domain.including(Range.assumed(q)))
+        span = Range(q, sp.S.Zero, sp.S.One) if pivot.is_chance else Range.assumed(q)
+        domain = interior(atoms.domain.including(span))
         for root in solve_for(quantity - q, p, domain) or ():
             value = _neat(target.xreplace({p: root}), q, domain)
             known = sign(derivative(root, q), domain) or sign(derivative(quantity, p), domain)
             for direction in (known,) if known else (1, -1):
-                inverted = _Inverted(pivot, atoms.restored(value), q, direction * slope > 0)
+                rises = direction * slope > 0
+                unbroken = _is_unbroken(value, q, domain) and sign(derivative(value, q), domain)
+                edges = () if unbroken else _edges(p, target, quantity, q, direction, domain)
+                if edges is None or holds(sp.Tuple(*edges), model.params):
+                    continue
+                edges = tuple((edge, atoms.restored(beyond)) for edge, beyond in edges)
+                inverted = _Inverted(pivot, atoms.restored(value), q, rises, edges)
                 if holds_up(_covers(inverted, target, s) for s in simulations(model, pivot.conditions)):
                     return inverted
     return None
+
+
+def _is_unbroken(value: sp.Expr, q: sp.Symbol, domain: Domain) -> bool:
+    """Whether the formula is real and continuous at every q."""
+    powers = [e for e in value.atoms(sp.Pow) if e.base.has(q)]
+    positive = [e.base for e in powers if not e.exp.is_integer] + [e.args[0] for e in value.atoms(sp.log) if e.has(q)]
+    return (
+        all(isinstance(f, sp.exp | sp.log) for f in value.atoms(sp.Function) if f.has(q))
+        and all(sign(e, domain) == 1 for e in positive)
+        and all(sign(e.base, domain) for e in powers if not e.exp.is_positive)
+    )
+
+
+def _edges(
+    p: sp.Symbol, target: sp.Expr, quantity: sp.Expr, q: sp.Symbol, direction: int, domain: Domain
+) -> tuple[tuple[sp.Expr, sp.Basic], ...] | None:
+    """The target at each edge of the parameter space that q can pass. `direction` is that of p as q grows."""
+    found = []
+    for end, side, outwards in ((domain[p].low, "+", -direction), (domain[p].high, "-", direction)):
+        reach, edge = (limit_at(e, p, end, side, domain) for e in (quantity, target))
+        if reach is None or reach.has(sp.zoo):
+            return None
+        if reach.has(sp.oo, -sp.oo):
+            continue
+        beyond = sp.Ge(q, reach) if outwards > 0 else sp.Le(q, reach)
+        if decide(beyond, domain) is not False:
+            if edge is None or edge.has(sp.zoo):
+                return None
+            found.append((edge, beyond))
+    return tuple(found)
 
 
 def _neat(value: sp.Expr, q: sp.Symbol, domain: Domain) -> sp.Expr:

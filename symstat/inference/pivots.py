@@ -17,7 +17,7 @@ from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.theory.cumulative import cumulative
 from symstat.theory.mle import mle
-from symstat.theory.named_laws import Binomial, CountLaw, Gamma, Normal, Student
+from symstat.theory.named_laws import Beta, Binomial, CountLaw, Gamma, Normal, Student
 
 S = Notation("S", "S")
 _UNIFORM = Notation(r"\operatorname{U}(0,1)", "U(0, 1)")
@@ -33,6 +33,7 @@ class Pivot:
     conditions: tuple[sp.Basic, ...] = ()
     conservative: bool = False
     variance: sp.Expr | None = None
+    is_chance: bool = False  # the quantity lies between 0 and 1
 
     def abbreviated(self, e: sp.Expr) -> sp.Expr:
         """For display, with S for the root of the sample variance."""
@@ -90,7 +91,7 @@ def _from_a_law(
         quantity = parts[0].cdf.xreplace({law.declaration.x: statistic})
         sentence = "A continuous statistic put into its own distribution function is uniform, so we have a pivot:"
         step = say(sentence, chain(quantity, "~", _UNIFORM), random=True)
-        yield Pivot(quantity, sp.S, (*steps, step), found.conditions)
+        yield Pivot(quantity, sp.S, (*steps, step), found.conditions, is_chance=True)
 
 
 def _from_a_count(model: Declaration, count: sp.Expr, law: CountLaw, steps: tuple[Step, ...]) -> Pivot:
@@ -112,7 +113,7 @@ def _from_a_count(model: Declaration, count: sp.Expr, law: CountLaw, steps: tupl
         name=equal(name, count),
         random=True,
     )
-    return Pivot(quantity, bound, (*steps, step), conservative=True)
+    return Pivot(quantity, bound, (*steps, step), conservative=True, is_chance=isinstance(law.at_least(t)[1], Beta))
 
 
 def _studentised(model: Declaration, p: sp.Symbol) -> Iterator[Pivot]:

@@ -100,7 +100,7 @@ class _Writer:
             yield from self._sample()
         elif self.observed:
             yield f"{self._unpacked(self.observed)} = _floats({code.listed(self.observed)})"
-        conditions = [code(c, ATOM) for c in d.conditions]
+        conditions = [code(c, ATOM) for c in d.numeric.testable]
         if d.numeric.support_moves:
             conditions.append(self._possible({*symbols, *self.observed}))
         estimated = d.solver is not None and not isinstance(d.solver, Inverse)
@@ -114,8 +114,8 @@ class _Writer:
         own = formula.startswith("_array_of([") + formula.startswith("_array_of([[")  # the result's own axes
         holds = f"({holds})[...{', None' * own}]" if own else holds
         outside = code(sp.Float(d.outside))
-        if d.conditions and np.isfinite(d.outside):
-            outside = f"np.where({' & '.join(conditions[: len(d.conditions)])}, {outside}, np.nan)"
+        if d.numeric.testable and np.isfinite(d.outside):
+            outside = f"np.where({' & '.join(conditions[: len(d.numeric.testable)])}, {outside}, np.nan)"
         yield f"return np.where({holds}, {self.value}, {outside})[()]"
 
     def _sample(self) -> Iterator[str]:

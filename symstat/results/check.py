@@ -68,7 +68,7 @@ def _verdict(d: Derivation, claim: Any) -> Verdict:
 
 def _comparisons(d: Derivation, places: list[int] | None, formulas: list[sp.Expr]) -> Iterator[tuple[Trial, Any, Any]]:
     by_cases = any(formula.has(sp.Piecewise, st.Indicator) for formula in formulas)
-    everything = [*formulas, *expressions((d.value if d.solver is None else None, d.conditions))]
+    everything = [*formulas, *expressions((d.value if d.solver is None else None, d.numeric.testable))]
     for trial in trials(d.inputs, everything, on_support=not by_cases):
         try:
             if not d.numeric.holds(trial.values, trial.sample):

@@ -119,8 +119,15 @@ class Numeric:
         return ends & set(model.params) & set(self.inputs.symbols)
 
     @cached_property
+    def testable(self) -> tuple[sp.Basic, ...]:
+        """The conditions that a call can test. An estimator is computed without the parameters that it must meet."""
+        model = self.inputs.declaration
+        unknown = set(model.params) - set(self.inputs.symbols) if model and self.inputs.data else set()
+        return tuple(c for c in self.conditions if not unknown & c.free_symbols)
+
+    @cached_property
     def needed(self) -> tuple[sp.Symbol, ...]:
-        used = {s for e in expressions((self.value, self.conditions)) for s in e.free_symbols} | self.support_moves
+        used = {s for e in expressions((self.value, self.testable)) for s in e.free_symbols} | self.support_moves
         # A yes or no has no arguments of its own, yet may hold only for some n.
         others = self.inputs.domain.symbols if isinstance(self.value, bool) and not self.inputs.data else ()
         return tuple(s for s in dict.fromkeys((*self.inputs.symbols, *others)) if s in used or self.solver)
@@ -208,7 +215,7 @@ class Numeric:
         return result if result.shape == shape + own and not aliased else np.broadcast_to(result, shape + own).copy()
 
     def _meets_conditions(self, values: Given, sample: Sample | None) -> Any:
-        return reduce(np.logical_and, (evaluate(c, values, sample) for c in self.conditions), np.True_)
+        return reduce(np.logical_and, (evaluate(c, values, sample) for c in self.testable), np.True_)
 
     def holds(self, values: Given, sample: Sample | None) -> np.ndarray:
         """Where the conditions are met, and the sample is possible."""

@@ -151,3 +151,19 @@ def test_the_lomax_order_statistics_are_not_complete():
     curvature = sp.lambdify(e, bump.diff(e[1], 2))(*mesh)
     means = [integrate.trapezoid((w * (likelihood - likelihood.mean())).ravel()) for w in (witness, curvature)]
     assert abs(means[0]) < 1e-2 * abs(means[1])
+
+
+def test_an_estimator_unbiased_on_part_of_the_space_has_that_condition():
+    best = exponential.umvue("1/(r - 1)")
+    assert holds_at(best, r=2) and not holds_at(best, r=0.5)
+    # With one observation, E[exp(X) − 1] = 1/(r − 1).
+    assert best.numeric([0.7]) == pytest.approx(np.expm1(0.7))
+    assert "r > 1" in str(best.at([0.7]))
+    assert ss.Model("r exp(-r x)", "x > 0", "r > 1").umvue("1/(r - 1)").conditions == ()
+
+
+def test_differences_in_a_discrete_end_must_die_away():
+    shifted = ss.Model("2^(t - x - 1)", "x = t, t + 1, ...", "t = 1, 2, ...")
+    best = shifted.umvue("4^t")  # the minimum passes t + k with chance 2^(−nk)
+    assert holds_at(best, n=3) and not holds_at(best, n=2)
+    assert shifted.umvue("2^(t^2)").status == "nonexistent"

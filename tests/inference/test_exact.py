@@ -91,3 +91,18 @@ def test_no_test_is_best_on_both_sides():
 def test_a_bad_alternative_or_size_is_refused(options):
     with pytest.raises(ss.SymstatError):
         EXPONENTIAL.test("lambda <= 2", "ump", **options)
+
+
+@pytest.mark.parametrize(
+    ("mean", "target", "low", "high"),
+    [
+        ("t^2", "t", 0, lambda m: m**0.5),
+        ("t", "t^2", 0, lambda m: m**2),
+        ("t", "1/t", lambda m: 1 / m, np.inf),
+    ],
+)
+def test_an_end_that_no_parameter_gives_stops_at_the_edge(mean, target, low, high):
+    model = ss.Model(f"exp(-(x - {mean})^2/2)/sqrt(2 pi)", "-oo < x < oo", "t > 0")
+    largest = 0.1 + stats.norm.ppf(0.975) / 2  # the interval for the mean reaches below 0
+    expected = [end(largest) if callable(end) else end for end in (low, high)]
+    assert list(model.interval("exact", target=target).numeric([0.3, -0.1, 0.6, -0.4])) == pytest.approx(expected)
