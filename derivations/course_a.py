@@ -139,6 +139,7 @@ def maximum_likelihood(notes: ss.Document, m: Models) -> None:
         derivative is the *score*. A root of the score need not be a maximum, so each time we check that it is.
     """)
     notes.subsection("Poisson").add(m.poisson.mle())
+    notes.prose(r"If every count is zero there is no root, and $\ell$ is greatest in the limit $\lambda \to 0$.")
     curves = likelihood_curves(m.poisson, [m.counts[:5], m.counts], np.linspace(0.8, 6.5, 200), r"$\lambda$")
     notes.figure(curves, "The first five of our counts, and all of them. More data give a sharper peak.", name="peaks")
     notes.subsection("Normal").prose("The check here uses a fact about exponential families, which we meet later.")

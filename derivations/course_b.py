@@ -122,6 +122,8 @@ def regression(slides: ss.Document, m: Models) -> None:
         f=round((slope.estimate / slope.se) ** 2, 1),
         p=float(f"{slope.p:.2g}"),
     )
+    slides.prose("With $q$ equations and $p$ coefficients the law is $F_{q,\\,n-p}$, for the ratio")
+    slides.result(m.general.test())
     slides.subsection("Prediction").prose("We predict a new response at $x = x_0$.").add(m.line.prediction_interval())
     low, high = np.ravel(on_both.predict({"water": [5], "light": [5]}).prediction)
     slides.prose(
@@ -148,7 +150,8 @@ def several_variables(slides: ss.Document, m: Models) -> None:
     pair = ss.Model("8 x y", ["0 < x < 1", "0 < y < x"], variables=["x", "y"], sample_size=1)
     slides.section("Lecture 3: Several variables").subsection("A joint density").add(pair, pair.independent())
     slides.subsection("The mean vector").add(pair.mean())
-    slides.subsection("Variances, covariance and correlation").add(pair.covariance(), pair.correlation(), brief=True)
+    slides.subsection("Variances, covariance and correlation").add(pair.covariance(), brief=True)
+    slides.prose("The correlation matrix $R$ is free of the units.").add(pair.correlation(), brief=True)
     a = ss.Matrix([[5, 2], [2, 2]])
     slides.subsection("Transpose, trace and determinant").prose("We collect the facts we need, on a covariance matrix.")
     slides.add(a.transpose(), a.trace(), a.determinant())
