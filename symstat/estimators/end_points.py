@@ -29,13 +29,17 @@ def _vanishing(model: Declaration, cut: Truncation, target: sp.Expr, edge: sp.Ex
         finite = not target.xreplace({point: edge}).has(sp.zoo, sp.nan, sp.oo, -sp.oo)
         return Total("closed", target) if finite else None
     ratio = tidy(target.diff(point) / (target * cut.log_mass.diff(point)))
-    order = limit_at(ratio, point, edge, "+" if cut.ends[-1].upper else "-")
+    side = "+" if cut.ends[-1].upper else "-"
+    order = limit_at(ratio, point, edge, side)
     if order is None or order.has(sp.zoo) or (order.has(sp.oo, -sp.oo) and order not in (sp.oo, -sp.oo)):
         return None
     if order.has(sp.I):
         return None
     condition = model.size + order > spare
     if condition == sp.false:
+        # On the borderline, a slowly varying factor such as a logarithm decides.
+        if model.size + order == spare and not limit_at(target * cut.mass**-order, point, edge, side):
+            return None
         why = "As the support shrinks, any expectation times {power} tends to 0. The target's does not."
         return Total("nonexistent", sp.nan, (), [say(why, power=cut.mass ** (model.size - spare))])
     return Total("closed", target, (condition,))
@@ -57,6 +61,9 @@ def at_one_end(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
         near = Total("closed", target, _defined_at(weighted.xreplace(before), point, cut.narrowest))
         if cut.narrowest.is_infinite:  # the differences add up to τHⁿ only if that dies away
             near = _vanishing(model, cut, target, cut.narrowest, 0) or UNDECIDED
+        elif cut.empty and not _starts_at_zero(mass.xreplace(before), weighted.xreplace(before), cut):
+            first = target.xreplace({point: cut.narrowest})
+            value, near = sp.Piecewise((first, sp.Eq(point, cut.narrowest)), (value, True)), Total("closed", target)
         how = "Subtract the same equation for the next narrower support:"
     else:
         value = neat(target + target.diff(point) / (n * cut.log_mass.diff(point)), model, [point])
@@ -79,6 +86,12 @@ def at_one_end(model: Declaration, cut: Truncation, target: sp.Expr) -> Total:
         yield from steps_of(near.argument) if near.status == "nonexistent" else [say(how, equal(delta, value))]
 
     return replace(near, value=value, argument=argument) if near.status != "undecided" else near
+
+
+def _starts_at_zero(mass: sp.Expr, weighted: sp.Expr, cut: Truncation) -> bool:
+    """The narrowest support has none before it, so there the formulas for that one must give nothing to subtract."""
+    there = {cut.points[0]: cut.narrowest}
+    return mass.xreplace(there) == 0 and not weighted.xreplace(there).has(sp.nan, sp.zoo)
 
 
 def _defined_at(weighted: sp.Expr, point: sp.Symbol, edge: sp.Expr) -> tuple[sp.Basic, ...]:

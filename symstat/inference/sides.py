@@ -45,6 +45,8 @@ def read_sides(model: Declaration, null: Hypothesis, alternative: Any) -> Sides:
     implied = _OPPOSITE.get(first.relation, ">")
     if any(c.relation == "!=" or (c.relation != "=" and len(claims) > 1) for c in claims):
         raise SymstatError("a most powerful test needs a null such as 'theta = 1' or 'theta <= 1'")
+    if first.relation in ("<", ">") and any(model.domain[p].discrete for p in model.params if first.left.has(p)):
+        raise SymstatError("for a parameter that moves in steps, write the null with <= or >= and its last value")
     if alternative is None or (isinstance(alternative, str) and alternative in _WORDS):
         relation = implied if alternative is None else _WORDS[alternative]
     else:

@@ -167,3 +167,21 @@ def test_differences_in_a_discrete_end_must_die_away():
     best = shifted.umvue("4^t")  # the minimum passes t + k with chance 2^(−nk)
     assert holds_at(best, n=3) and not holds_at(best, n=2)
     assert shifted.umvue("2^(t^2)").status == "nonexistent"
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "space", "target", "values", "truth"),
+    [
+        ("1/(2t + 1)", "x = -t, ..., t", "t = 0, 1, ...", "t", range(-2, 3), 2),
+        ("1/t", "x = 1, ..., t", "t = 1, 2, ...", "log(t)", range(1, 4), np.log(3)),
+    ],
+)
+def test_the_narrowest_support_has_none_before_it(density, support, space, target, values, truth):
+    best = ss.Model(density, support, space).umvue(target)
+    assert np.mean([best.numeric(list(pair)) for pair in product(values, repeat=2)]) == pytest.approx(truth)
+
+
+def test_a_logarithm_can_rescue_a_borderline_target():
+    single = ss.Model("1/t", "0 < x < t", "t > 0", sample_size=1)
+    assert single.umvue("1/t").status == "nonexistent"
+    assert single.umvue("1/(t (1 + log(t)^2))").status != "nonexistent"  # the derivative of 1/(1 + log²x) is unbiased

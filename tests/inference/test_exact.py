@@ -106,3 +106,10 @@ def test_an_end_that_no_parameter_gives_stops_at_the_edge(mean, target, low, hig
     largest = 0.1 + stats.norm.ppf(0.975) / 2  # the interval for the mean reaches below 0
     expected = [end(largest) if callable(end) else end for end in (low, high)]
     assert list(model.interval("exact", target=target).numeric([0.3, -0.1, 0.6, -0.4])) == pytest.approx(expected)
+
+
+def test_a_strict_null_does_not_reach_its_bound_in_whole_numbers():
+    model = ss.Model("exp(-(x - t)^2/2)/sqrt(2 pi)", "-oo < x < oo", "t = 0, 1, ...")
+    with pytest.raises(ss.SymstatError, match="last value"):
+        model.test("t < 2", "ump")
+    assert model.test("t <= 1", "ump").critical_value.numeric(n=4) == approx(stats.norm.ppf(0.95, 4, 2))
