@@ -10,6 +10,7 @@ from functools import lru_cache
 import sympy as sp
 
 from symstat.calculus.canonical import GAMMA_RATIOS, HYPERBOLIC, as_gammas, cancelled, plain
+from symstat.calculus.checking import seems_zero
 from symstat.calculus.conditions import assuming, decide, positive
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
@@ -17,6 +18,7 @@ from symstat.calculus.rational import ONE, base_and_exponent
 from symstat.calculus.signs import interior, sign
 from symstat.calculus.terms import ZERO, Span, is_natural, linear, monomials, put
 from symstat.calculus.tidy import is_zero, size
+from symstat.core.domain import Domain
 
 _LONGEST = 30  # operations in an expression that the rule is tried on
 _DEEPEST = 5  # uses of l'Hôpital's rule, one inside another
@@ -145,6 +147,8 @@ class End:
         best = self._dominant(leads)
         coefficient = sp.Add(*(c for c, _ in best))
         if not is_zero(coefficient, self.outer):
+            if len(best) > 1 and seems_zero(coefficient, self.outer):
+                raise Unknown
             return coefficient, best[0][1]
         if self.growth(best[0][1]) == 0:
             return self._vanishing(expr)
@@ -304,10 +308,10 @@ def _product(leads: Iterable[Lead]) -> Lead:
     return coefficient, order
 
 
-def _hides_a_zero(value: sp.Expr) -> bool:
+def _hides_a_zero(value: sp.Expr, domain: Domain) -> bool:
     """Under a power or a logarithm, where SymPy does not see that it is one."""
     inner = [p.base for p in value.atoms(sp.Pow) if not is_natural(p.exp)] + [f.args[0] for f in value.atoms(sp.log)]
-    return any(is_zero(e) for e in inner)
+    return any(is_zero(e) or seems_zero(e, domain) for e in inner)
 
 
 def _hides_a_pole(expr: sp.Expr, end: End) -> bool:
@@ -330,6 +334,10 @@ def limit(expr: sp.Expr, span: Span, upper: bool) -> sp.Expr | None:
     end = End(span, upper)
     if not end.infinite and not expr.has(sp.floor, sp.ceiling, sp.sign, sp.Piecewise):
         value = put(expr, span.x, end.at)
-        if not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and not _hides_a_zero(value) and not _hides_a_pole(expr, end):
+        if (
+            not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo)
+            and not _hides_a_zero(value, end.outer)
+            and not _hides_a_pole(expr, end)
+        ):
             return value
     return end.either_way(lambda side: side.limit(expr))

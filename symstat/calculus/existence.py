@@ -8,10 +8,11 @@ import sympy as sp
 from sympy import ordered
 
 from symstat.calculus.asymptotics import End, Order, Unknown, across
-from symstat.calculus.canonical import cancelled
-from symstat.calculus.rational import base_and_exponent
+from symstat.calculus.canonical import cancelled, plain
+from symstat.calculus.conditions import decide, positive
+from symstat.calculus.rational import base_and_exponent, factors_of
 from symstat.calculus.signs import sign
-from symstat.calculus.terms import Span, collect, expanded, is_natural, put, symbols_of
+from symstat.calculus.terms import Span, collect, expanded, is_natural, linear, put, symbols_of
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.calculus.total import Total
 from symstat.core.domain import Point
@@ -73,10 +74,8 @@ def inner_fault(expr: sp.Expr, span: Span) -> Total | None:
     doubtful = [e for e in ordered({*poles, *radicands}) if span.holds_x(e) and not _is_safe(e, e in radicands, span)]
     for part in doubtful:
         places = _scanned(part, span)
-        if span.discrete:
-            for place in sorted({point[x] for point, value in places if value == 0}):
-                if put(expr, x, sp.Integer(place)).has(sp.zoo, sp.oo, -sp.oo):
-                    return infinite_term(x, sp.Integer(place))
+        if span.discrete and (fault := _pole_on_the_lattice(expr, part, places, span)):
+            return fault
         negative = [point for point, value in places if value < 0]
         if negative and part in radicands:
             status: Status = (
@@ -86,6 +85,22 @@ def inner_fault(expr: sp.Expr, span: Span) -> Total | None:
         if not span.discrete and 0 < len(negative) < len(places):
             sentence = "It has a pole where {part} changes sign, and that place could not be found."
             return Total("undecided", sp.nan, (), (say(sentence, part=part),))
+    return None
+
+
+def _pole_on_the_lattice(expr: sp.Expr, part: sp.Expr, places: list[tuple[Point, float]], span: Span) -> Total | None:
+    x = span.x
+    seen = [sp.Integer(place) for place in sorted({point[x] for point, value in places if value == 0})]
+    lines = (linear(base, x) for base, _ in factors_of(part, completely=True)[1])
+    for root in (*seen, *(plain(-a / b) for a, b in filter(None, lines))):
+        if root.is_integer and put(expr, x, root).has(sp.zoo, sp.oo, -sp.oo):
+            gaps = (gap for gap in (root - span.low, span.high - root) if not gap.has(sp.oo))
+            inside = decide(sp.And(*(positive(gap, strictly=False) for gap in gaps)), span.outer)
+            if inside:
+                return infinite_term(x, root)
+            if inside is None:
+                sentence = "The term at {at} is infinite, and may be among those summed."
+                return Total("undecided", sp.nan, (), (say(sentence, at=equal(x, root)),))
     return None
 
 

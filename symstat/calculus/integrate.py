@@ -120,10 +120,19 @@ def _of_cell(expr: sp.Expr, span: Span, search: bool) -> tuple[Total, tuple[Reco
     verdict = _from_the_tails(expr, span)
     if found is None or verdict.status == "nonexistent":
         return verdict, ()
-    conditions = verdict.conditions if verdict.status == "implicit" else needed(found.conditions, inside)
-    if conditions is None or any(isinstance(c, sp.Or) for c in conditions):
-        conditions = needed(found.conditions, inside)
+    conditions = needed(found.conditions, inside)
+    if verdict.status == "implicit" and not any(isinstance(c, sp.Or) for c in verdict.conditions):
+        conditions = verdict.conditions
+    elif verdict.status == "implicit" and conditions is not None:
+        conditions = needed((part for c in verdict.conditions for part in _simpler(c, conditions, inside)), inside)
     return (verdict, ()) if conditions is None else (replace(closed, conditions=conditions), found.records)
+
+
+def _simpler(condition: sp.Basic, enough: tuple[sp.Basic, ...], domain: Domain) -> tuple[sp.Basic, ...]:
+    """In place of alternatives, as few of the kernels' own conditions as ensure one of them."""
+    if not isinstance(condition, sp.Or):
+        return (condition,)
+    return next(((c,) for c in enough if decide(condition, assuming(domain, c))), enough)
 
 
 @lru_cache(maxsize=1024)
@@ -152,7 +161,8 @@ def _from_the_tails(expr: sp.Expr, span: Span) -> Total:
 
 
 def _by_cases(found: list[Case], outcomes: list[Total], domain: Domain) -> Total:
-    pairs = [(sp.And(*case.conditions), outcome) for case, outcome in zip(found, outcomes, strict=True)]
+    places = (sp.And(*(needed(case.conditions, domain) or case.conditions)) for case in found)
+    pairs = list(zip(places, outcomes, strict=True))
     live = [(where, outcome) for where, outcome in pairs if outcome.status != "nonexistent"]
     failed = next((outcome for _, outcome in live if outcome.status == "undecided"), None)
     if failed or not live:

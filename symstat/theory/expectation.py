@@ -10,12 +10,13 @@ from symstat.calculus.checking import confirmed, points_where
 from symstat.calculus.conditions import assuming, needed, positive
 from symstat.calculus.existence import is_bounded
 from symstat.calculus.integrate import added, total, unevaluated
+from symstat.calculus.signs import interior, weak_sign
 from symstat.calculus.terms import Span, put, symbols_of
 from symstat.calculus.tidy import size
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Domain, Point
-from symstat.core.notation import Math, equal
+from symstat.core.notation import Math, equal, expected
 from symstat.core.step import Step, say, steps_of
 from symstat.numerics.quadrature import quadrature
 from symstat.theory.normaliser import from_the_normaliser
@@ -29,12 +30,38 @@ def expectation(model: Declaration, g: sp.Expr, domain: Domain | None = None) ->
     """E[g(X)], checked by quadrature. `domain` may know more than the model does, such as the range of k in X^k."""
     g, domain = sp.S(g), domain or model.domain
     found = unchecked(model, lambda _: g, domain)
+    if found.status in ("closed", "implicit") and _may_cancel(model, g, domain):
+        found = _absolutely(model, g, found, domain)
     if not found.closed or not symbols_of(g) & set(model.variables):
         return found
     points = points_where(found.conditions, domain, g)
     if confirmed(found.value, partial(numerically, model, lambda _: g), points):
         return found
     return unchecked(model, lambda _: g, domain, search=False)
+
+
+def _may_cancel(model: Declaration, g: sp.Expr, domain: Domain) -> bool:
+    """Whether an inner integral may be of both signs, so that the iterated one converges though E|g| does not."""
+    inner = sp.Mul(
+        *(f for f in sp.Mul.make_args(g) if any(symbols_of(f) & {r.symbol for r in p.region[1:]} for p in model.pieces))
+    )
+    endless = (p for p in model.pieces if not all(r.discrete and not (r.high - r.low).has(sp.oo) for r in p.region))
+    return any(weak_sign(inner, interior(domain.including(*p.region))) is None for p in endless)
+
+
+def _absolutely(model: Declaration, g: sp.Expr, found: Total, domain: Domain) -> Total:
+    """The iterated total, where E|g| is finite. A finite E[g²] is quicker to show, and is enough."""
+    known = assuming(domain, *found.conditions)
+    bound = over_the_support(model, lambda piece: g**2 * piece.density, known)
+    if bound.conditions or bound.status in ("nonexistent", "undecided"):
+        magnitude = sp.Mul(*map(sp.Abs, sp.Mul.make_args(g)))
+        exact = over_the_support(model, lambda piece: magnitude * piece.density, known)
+        bound = bound if exact.status == "undecided" and bound.conditions else exact
+    if bound.status in ("nonexistent", "undecided"):
+        need = say("The integrals can be taken in turn only if {size} is finite.", size=expected(sp.Abs(g)))
+        return replace(bound, argument=lambda: [need, *steps_of(bound.argument)])
+    conditions = (*found.conditions, *bound.conditions)
+    return replace(found, conditions=needed(conditions, domain) or conditions)
 
 
 def unchecked(model: Declaration, g: Integrand, domain: Domain, search: bool = True) -> Total:

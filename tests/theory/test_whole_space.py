@@ -101,3 +101,25 @@ def test_information_that_needs_a_bessel_function_differentiated_in_its_order():
 
 def test_an_end_at_which_a_condition_cannot_be_compared():
     assert ss.Model("1", "0 < x < 1").expect("I(1/2 - log(x) < 1) atan(x^x)").status in ("implicit", "closed")
+
+
+def test_an_iterated_integral_counts_only_if_it_converges_absolutely():
+    independent = ss.Model("phi(y)/(pi (1+x^2))", [LINE, "-oo < y < oo"], variables=["x", "y"])
+    assert independent.expect("x y").status == "nonexistent"
+    difference = ss.Model("a x^(-a-2)", ["x > 1", "0 < y < x"], "a > 0", variables=["x", "y"]).expect("x - 2 y")
+    assert math.isnan(difference.numeric(a=0.5))
+    assert difference.numeric(a=1.5) == 0
+
+
+def test_a_pole_is_seen_wherever_it_lies():
+    assert ss.load("poisson").expect("1/(x-20)").status == "nonexistent"
+    binomial = ss.Model("binomial(m, x)/2^m", "x = 0, ..., m", known="m = 1, 2, ...")
+    assert binomial.expect("1/(m-x)").status == "nonexistent"
+    assert binomial.expect("1/(x-3)").status == "undecided"
+    assert ss.Model("phi(x)", LINE).expect("1/(exp(x)-2-x)^2").value is None
+
+
+def test_a_condition_that_only_one_term_needs_is_dropped():
+    found = ss.Model("b^a x^(a-1) exp(-b x)/gamma(a)", "x > 0", ["a > 0", "b > 0"]).expect("(exp(x)-1)/x^2")
+    expected = stats.gamma(1.5, scale=1 / 3).expect(lambda x: np.expm1(x) / x**2, ub=60)
+    assert found.numeric(a=1.5, b=3) == pytest.approx(expected)
