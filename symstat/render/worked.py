@@ -38,15 +38,16 @@ def _shown(blocks: Sequence[Block], model: Declaration | None) -> Iterator[Step]
             yield from (step for step in d.steps if step.result)
 
 
-def _is_an_aside(step: Step) -> bool:
-    return step in GLOSSARY or (step.detail and not step.math)
+def _is_an_aside(step: Step, is_last: bool) -> bool:
+    """A definition or a closing remark, on which no later step leans."""
+    return step in GLOSSARY or (is_last and step.detail and not step.math)
 
 
 def _unrepeated(steps: Sequence[Step], shown: list[tuple]) -> tuple[Step, ...]:
     """A repeated stretch goes if it has a display. One of words alone is a reason, which the next step needs."""
     kept: list[Step] = []
     done = 0
-    steps = [step for step in steps if not (_is_an_aside(step) and _content(step) in shown)]
+    steps = [step for step in steps if not (_is_an_aside(step, step is steps[-1]) and _content(step) in shown)]
     for is_repeated, group in groupby(steps, lambda step: _content(step) in shown):
         run = list(group)
         done += len(run)
