@@ -26,7 +26,7 @@ def ols_command(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
 ) -> None:
     """Fit a linear model to a file by least squares."""
-    from symstat.linear.laws import check_level
+    from symstat.core.levels import check_level
     from symstat.linear.ols import ols
     from symstat.results.shown import as_json_text
 

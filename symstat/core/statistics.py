@@ -100,6 +100,13 @@ class Observation(SampleStatistic):
         return self.args[1]
 
 
+def statistics_in(e: sp.Basic) -> list[SampleStatistic]:
+    """The outermost statistics of an expression, in the order in which they appear."""
+    if isinstance(e, SampleStatistic):
+        return [e]
+    return list(dict.fromkeys(s for arg in e.args for s in statistics_in(arg)))
+
+
 class Indicator(sp.Expr):
     """1 where the condition holds, and 0 elsewhere."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.core.declaration import Declaration, remembered
-from symstat.core.statistics import Observation, OrderStatistics, SampleSum
+from symstat.core.statistics import Observation, OrderStatistics, SampleSum, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.designs import holds_a_response
 from symstat.estimators.forms import parts_of
@@ -13,7 +13,6 @@ from symstat.estimators.terms import coordinates
 from symstat.estimators.truncation import truncation
 from symstat.estimators.witnesses import refutation
 from symstat.estimators.wording import listed
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population

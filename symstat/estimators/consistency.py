@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.calculus.tidy import is_zero
 from symstat.core.declaration import Declaration
 from symstat.core.notation import chain, equal
-from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMean, SampleMin
+from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMean, SampleMin, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.checks import settles_at, simulations
 from symstat.estimators.conditions import merged
@@ -23,7 +23,6 @@ from symstat.estimators.order_reductions import quantile_function
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import holds
 from symstat.estimators.wording import FAILED_CHECK, estimator_name, introduce
-from symstat.likelihood.averages import statistics_in
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population

@@ -9,7 +9,7 @@ from symstat.calculus.signs import interior, is_nonnegative, is_positive
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import chain
-from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means
+from symstat.core.statistics import Indicator, SampleMax, SampleMean, SampleMedian, SampleMin, as_means, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.conditions import narrowed
 from symstat.estimators.exceptional import keeping_mass, off_singularities
@@ -18,7 +18,6 @@ from symstat.estimators.limits import in_large_samples, limit_at
 from symstat.estimators.order_reductions import centre_of_symmetry, on_own_scale, quantile_function
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import apart, collected, holds
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
 JUMPS = (Indicator, sp.floor, sp.ceiling, sp.sign, sp.Mod, sp.frac, sp.Heaviside, sp.Piecewise)

@@ -10,13 +10,12 @@ from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.notation import applied, covariance_of, equal, expected, variance_of
-from symstat.core.statistics import SampleSum
+from symstat.core.statistics import SampleSum, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.forms import masked, neat
 from symstat.estimators.population import population_mean
 from symstat.estimators.terms import holds, terms_of
 from symstat.estimators.totals import UNDECIDED, combined
-from symstat.likelihood.averages import statistics_in
 
 _MOST_SUMS = 4
 

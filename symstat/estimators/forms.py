@@ -18,9 +18,9 @@ from symstat.core.statistics import (
     SampleStatistic,
     SampleSum,
     observed_in,
+    statistics_in,
 )
 from symstat.estimators.terms import apart, holds, terms_of
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
 _LARGEST = 400  # operations; multiplying out a longer formula takes seconds, and seldom shortens it

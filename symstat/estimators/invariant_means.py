@@ -9,7 +9,7 @@ from symstat.calculus.tidy import tidy
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration
 from symstat.core.notation import chain, equal, expected
-from symstat.core.statistics import SampleMean, SampleProduct, SampleStatistic, SampleSum
+from symstat.core.statistics import SampleMean, SampleProduct, SampleStatistic, SampleSum, statistics_in
 from symstat.core.step import say
 from symstat.estimators.additive import Gamma, Normal
 from symstat.estimators.forms import masked, neat
@@ -18,7 +18,6 @@ from symstat.estimators.reduction import Reduction, with_law
 from symstat.estimators.sum_laws import term_law
 from symstat.estimators.terms import apart, terms_of
 from symstat.estimators.totals import UNDECIDED, combined
-from symstat.likelihood.averages import statistics_in
 
 
 def _degree(model: Declaration, e: sp.Expr) -> sp.Expr | None:

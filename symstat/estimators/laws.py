@@ -12,7 +12,7 @@ from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import applied, chain, equal, probability_of
-from symstat.core.statistics import Observation, SampleMedian
+from symstat.core.statistics import Observation, SampleMedian, statistics_in
 from symstat.core.step import Step, say, steps_of
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.estimators.conditions import defined_for, merged
@@ -21,7 +21,6 @@ from symstat.estimators.order_reductions import in_ranks, on_own_scale, order_re
 from symstat.estimators.reduction import Reduction, declared, new_variable
 from symstat.estimators.sum_reductions import sum_reductions
 from symstat.estimators.wording import estimator_name, introduce
-from symstat.likelihood.averages import statistics_in
 from symstat.numerics.quadrature import quadrature
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_size

@@ -8,7 +8,15 @@ import sympy as sp
 from symstat.calculus.total import Total
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import equal, expected
-from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMin, SampleProduct, SampleSum
+from symstat.core.statistics import (
+    Indicator,
+    Observation,
+    SampleMax,
+    SampleMin,
+    SampleProduct,
+    SampleSum,
+    statistics_in,
+)
 from symstat.core.step import Step, say, steps_of
 from symstat.core.symbols import Observed
 from symstat.estimators.designs import mean_over_a_design
@@ -23,7 +31,6 @@ from symstat.estimators.reduced_means import over
 from symstat.estimators.sum_reductions import sum_reductions
 from symstat.estimators.terms import terms_of
 from symstat.estimators.totals import UNDECIDED, best_of, combined
-from symstat.likelihood.averages import statistics_in
 from symstat.theory.expectation import expectation
 
 

@@ -12,12 +12,11 @@ from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, chain, equal, probability_of
-from symstat.core.statistics import SampleMax, SampleMedian, SampleMin
+from symstat.core.statistics import SampleMax, SampleMedian, SampleMin, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.forms import parts_of
 from symstat.estimators.reduction import Reduction, beta_density, declared, new_variable, together
 from symstat.estimators.terms import collected, holds, terms_of
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.support import support_domain
 from symstat.theory.cumulative import Cumulative, cumulative, is_open

@@ -12,14 +12,13 @@ from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.notation import applied, chain, equal
-from symstat.core.statistics import SampleMax, SampleMean, SampleMin, SampleStatistic, SampleSum
+from symstat.core.statistics import SampleMax, SampleMean, SampleMin, SampleStatistic, SampleSum, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.additive import Additive, Gamma, InverseGaussian, Normal
 from symstat.estimators.forms import masked, parts_of
 from symstat.estimators.reduction import Reduction, declared, new_variable, with_law
 from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.estimators.terms import collected, coordinates, exponential, holds, terms_of
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.support import support_domain
 
 

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
+from symstat.core.levels import check_level
 from symstat.core.printing import text
 from symstat.core.symbols import python_name
 from symstat.numerics.data import as_numbers
@@ -70,6 +71,5 @@ def one_of(value: Any, name: str, choices: Iterable[str]) -> str:
 
 def normal_quantile(level: float) -> float:
     """The z with P(|Z| < z) = level."""
-    if not isinstance(level, float | np.floating) or not 0 < level < 1:
-        raise SymstatError(f"a level lies between 0 and 1, such as 0.95, and {level!r} does not")
+    check_level(level)
     return -NormalDist().inv_cdf((1 - level) / 2)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from symstat.core.errors import SymstatError
+from symstat.core.levels import percent
 from symstat.core.notation import Table
 from symstat.core.printing import text
 from symstat.core.step import Step, say
 from symstat.fitting.arguments import normal_quantile, one_of
 from symstat.fitting.resampling import acceleration, resampled
 from symstat.fitting.runs import run
-from symstat.fitting.summary import Cell, Intervals, cells, count_of, percent
+from symstat.fitting.summary import Cell, Intervals, cells, count_of
 from symstat.numerics.data import Sample
 from symstat.results.shown import Shown, cell
 

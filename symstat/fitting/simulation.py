@@ -11,6 +11,7 @@ import sympy as sp
 
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
+from symstat.core.levels import percent
 from symstat.core.notation import Table, equal
 from symstat.core.printing import text
 from symstat.core.statistics import SampleStatistic, observed_in
@@ -22,7 +23,7 @@ from symstat.fitting.procedure import Procedure
 from symstat.fitting.runs import MOST_REPLICATES, run
 from symstat.fitting.sample import require_covariates
 from symstat.fitting.statistic import Formulas
-from symstat.fitting.summary import count_of, percent
+from symstat.fitting.summary import count_of
 from symstat.numerics.data import Sample
 from symstat.numerics.sampling import sampler
 from symstat.results.formula import read_formulas

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import sympy as sp
 
+from symstat.core.levels import percent
 from symstat.core.notation import Math, Table, equal
 from symstat.core.step import Step, say
 from symstat.likelihood.maximum.limits import limits
@@ -26,10 +27,6 @@ def cells(values: Sequence[float], spread: float) -> tuple[Cell, ...]:
     size = max((abs(v) for v in values if math.isfinite(v)), default=0)
     digits = math.ceil(math.log10(size / spread)) + 3 if size and 0 < spread < math.inf else 10
     return tuple(cell(v, min(max(digits, 6), 16)) for v in values)
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.6g}%"
 
 
 def count_of(n: float) -> str:

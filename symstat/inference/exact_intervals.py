@@ -12,12 +12,13 @@ from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
+from symstat.core.levels import percent
 from symstat.core.notation import Notation, equal, probability_of
 from symstat.core.step import Step, say
 from symstat.estimators.checks import Simulation, holds_up, is_centred, simulations
 from symstat.estimators.limits import limit_at
 from symstat.estimators.terms import holds
-from symstat.inference.levels import between, percent
+from symstat.inference.levels import between
 from symstat.inference.pivots import Pivot, S, pivots
 from symstat.likelihood.averages import Atoms
 from symstat.results.derivation import Derivation

@@ -8,12 +8,11 @@ import sympy as sp
 from symstat.calculus.terms import symbols_of
 from symstat.core.declaration import Declaration
 from symstat.core.notation import Notation, chain, equal, probability_of
-from symstat.core.statistics import SampleMean, SampleSum
+from symstat.core.statistics import SampleMean, SampleSum, statistics_in
 from symstat.core.step import Step, say
 from symstat.estimators.additive import Normal as NormalTerm
 from symstat.inference.monotone import ordering, statistic_name
 from symstat.inference.sampling_laws import DerivedLaw, SamplingLaw, law_of_statistic, law_of_term
-from symstat.likelihood.averages import statistics_in
 from symstat.likelihood.decomposition import decompose
 from symstat.theory.cumulative import cumulative
 from symstat.theory.mle import mle

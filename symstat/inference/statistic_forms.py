@@ -6,8 +6,8 @@ from symstat.calculus.logs import split_logs
 from symstat.calculus.tidy import size, tidy
 from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration
-from symstat.core.statistics import SampleMean, SampleSum, as_means, observed_in
-from symstat.likelihood.averages import Atoms, average, board_form, statistics_in
+from symstat.core.statistics import SampleMean, SampleSum, as_means, observed_in, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form
 
 
 def statistic_form(e: sp.Expr, model: Declaration) -> sp.Expr:

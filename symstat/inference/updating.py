@@ -10,9 +10,9 @@ from symstat.calculus.signs import sign
 from symstat.calculus.terms import symbols_of
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Range
-from symstat.core.statistics import Indicator, SampleMean, SampleSum
+from symstat.core.statistics import Indicator, SampleMean, SampleSum, statistics_in
 from symstat.inference.declared_priors import PriorLaw
-from symstat.likelihood.averages import Atoms, for_size, statistics_in
+from symstat.likelihood.averages import Atoms, for_size
 from symstat.likelihood.decomposition import decompose, over_sample
 from symstat.likelihood.products import exponentiated
 from symstat.likelihood.support import End

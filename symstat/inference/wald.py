@@ -11,9 +11,10 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import shortened
 from symstat.calculus.tidy import size
 from symstat.core.declaration import Declaration
+from symstat.core.levels import percent
 from symstat.core.notation import Math, Notation, applied, chain, equal, hat
 from symstat.core.step import Step, say
-from symstat.inference.levels import percent, plus_or_minus
+from symstat.inference.levels import plus_or_minus
 from symstat.inference.plug_in import Point, agrees_on_trials, at_regular_point, brief, fitted, hats, regular_where
 from symstat.inference.premises import FAILED_CHECK, for_want_of, inverse_information, is_missing, quoted
 from symstat.likelihood.averages import Atoms, for_size

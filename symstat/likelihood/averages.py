@@ -10,17 +10,19 @@ from symstat.calculus.signs import is_nonnegative, is_positive
 from symstat.calculus.tidy import size, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
-from symstat.core.statistics import Indicator, Observation, SampleMean, SampleStatistic, SampleSum, as_sums, observed_in
+from symstat.core.statistics import (
+    Indicator,
+    Observation,
+    SampleMean,
+    SampleStatistic,
+    SampleSum,
+    as_sums,
+    observed_in,
+    statistics_in,
+)
 from symstat.core.symbols import Observed
 from symstat.likelihood.separation import Product, collected, separate
 from symstat.likelihood.support import binary_symbols, support_domain
-
-
-def statistics_in(e: sp.Basic) -> list[SampleStatistic]:
-    """The outermost statistics of an expression, in the order in which they appear."""
-    if isinstance(e, SampleStatistic):
-        return [e]
-    return list(dict.fromkeys(s for arg in e.args for s in statistics_in(arg)))
 
 
 class Atoms:

@@ -8,11 +8,12 @@ import numpy as np
 import sympy as sp
 
 from symstat.core.errors import SymstatError
+from symstat.core.levels import check_level
 from symstat.core.notation import Notation
 from symstat.core.step import Step, say
 from symstat.linear.board import eq, follows, typed, write
 from symstat.linear.elimination import independent_rows
-from symstat.linear.laws import StudentQuantile, check_level, f_tail, t_quantile, t_tail
+from symstat.linear.laws import StudentQuantile, f_tail, t_quantile, t_tail
 from symstat.linear.layout import SIGMA2, Layout, Trial, scalar
 from symstat.linear.properties import NO_RESIDUALS, spare_rows
 from symstat.linear.result import Claim, result

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.core.levels import check_level
 from symstat.core.notation import Notation, Table, equal
 from symstat.core.step import Step, say
 from symstat.linear.elimination import independent_rows
-from symstat.linear.laws import check_level, f_tail, t_quantile, t_tail
+from symstat.linear.laws import f_tail, t_quantile, t_tail
 from symstat.linear.solution import Solution, orthogonalise
 from symstat.results.shown import Shown, cell, figure, p_cell
 

@@ -1,18 +1,12 @@
 """The t and F laws, as numbers and as a symbol."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from symstat.core.errors import SymstatError
+from symstat.core.levels import check_level
 from symstat.core.notation import Notation
-
-
-def check_level(level: Any) -> None:
-    if not (isinstance(level, numbers.Real) and 0 < float(level) < 1):
-        raise SymstatError(f"a confidence level lies between 0 and 1, such as 0.95, and {level!r} does not")
 
 
 def t_quantile(level: float, df: Any) -> float:

@@ -12,7 +12,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Chain, Math, chain, equal
 from symstat.core.printing import text
-from symstat.core.statistics import OrderStatistics, SampleStatistic
+from symstat.core.statistics import OrderStatistics, statistics_in
 from symstat.core.step import Step, say
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
@@ -93,7 +93,7 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
         yield say("Take {values}.", values=tuple(equal(s, v) for s, v in put.numbers.items()))
     elif put.sample is not None:
         shown = expressions(d.value) + [e for step in d.steps if step.result for e in _terms(step.math)]
-        found = dict.fromkeys(s for e in shown for s in _outermost(e) if put.settles(s))
+        found = dict.fromkeys(s for e in shown for s in statistics_in(e) if put.settles(s))
         given = [*put.numbers.items(), *((s, put(s)) for s in found if not isinstance(s, OrderStatistics))]
         yield say("For this sample,", *(equal(*pair) for pair in given)) if given else say("Take this sample.")
     # The steps of a CDF speak of x on one stretch of the support, where this x need not be.
@@ -114,13 +114,6 @@ def _steps(d: Derivation, example: Derivation, put: Substitution) -> Iterator[St
 def _terms(math: Any) -> list[sp.Basic]:
     parts = math.terms if isinstance(math, Chain) else math
     return [e for part in parts for e in _terms(part)] if isinstance(parts, tuple) else expressions(parts)
-
-
-def _outermost(e: sp.Basic) -> Iterator[sp.Basic]:
-    if isinstance(e, SampleStatistic):
-        yield e
-    else:
-        yield from (s for arg in e.args for s in _outermost(arg))
 
 
 def _worked(math: Math, put: Substitution) -> Math:

@@ -13,8 +13,9 @@ from symstat.core import statistics as st
 from symstat.core.declaration import Declaration
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Math, Notation, equal
+from symstat.core.statistics import statistics_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import Atoms, statistics_in
+from symstat.likelihood.averages import Atoms
 from symstat.likelihood.decomposition import over_sample
 from symstat.likelihood.dependence import relations
 from symstat.likelihood.support import support_domain

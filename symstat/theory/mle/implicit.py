@@ -14,9 +14,9 @@ from symstat.calculus.terms import Span
 from symstat.calculus.tidy import is_zero, size, tidy
 from symstat.core.budget import attempt
 from symstat.core.notation import Notation, equal, hat
-from symstat.core.statistics import SampleMean, observed_in
+from symstat.core.statistics import SampleMean, observed_in, statistics_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import Atoms, statistics_in
+from symstat.likelihood.averages import Atoms
 from symstat.likelihood.support import support_domain
 from symstat.likelihood.trials import spread
 from symstat.numerics.evaluate import evaluate

@@ -11,8 +11,9 @@ from symstat.calculus.tidy import tidy
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Range
 from symstat.core.notation import Notation, applied, chain, equal, hat
+from symstat.core.statistics import statistics_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import average, board_form, for_size, of_one_observation, statistics_in
+from symstat.likelihood.averages import average, board_form, for_size, of_one_observation
 from symstat.likelihood.support import support_domain
 from symstat.theory.mle.edges import data_limits
 from symstat.theory.mle.peaks import falls_through_zero

@@ -8,8 +8,9 @@ from symstat.calculus.terms import polynomial
 from symstat.calculus.tidy import tidy
 from symstat.core.domain import Domain
 from symstat.core.notation import chain, hat, partial
+from symstat.core.statistics import statistics_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import for_size, statistics_in
+from symstat.likelihood.averages import for_size
 from symstat.theory.loglik import ELL, score_of
 from symstat.theory.mle.search import Search
 

@@ -13,8 +13,9 @@ from symstat.calculus.signs import sign
 from symstat.calculus.tidy import is_zero, tidy
 from symstat.core.domain import Domain
 from symstat.core.notation import equal, hat
+from symstat.core.statistics import statistics_in
 from symstat.core.step import Step, say
-from symstat.likelihood.averages import board_form, for_size, in_totals, statistics_in
+from symstat.likelihood.averages import board_form, for_size, in_totals
 from symstat.likelihood.decomposition import decompose
 from symstat.likelihood.direct import direct_log_likelihood
 from symstat.likelihood.separation import collected, summands

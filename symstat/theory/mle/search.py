@@ -14,9 +14,9 @@ from symstat.calculus.signs import interior, sign
 from symstat.calculus.tidy import is_zero, size, tidy
 from symstat.core.declaration import Declaration
 from symstat.core.notation import hat
-from symstat.core.statistics import Indicator, observed_in
+from symstat.core.statistics import Indicator, observed_in, statistics_in
 from symstat.core.step import Step
-from symstat.likelihood.averages import Atoms, average, board_form, for_size, of_one_observation, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form, for_size, of_one_observation
 from symstat.likelihood.decomposition import decompose, log_density
 from symstat.likelihood.support import domain_on, support_domain
 from symstat.likelihood.trials import Trials, Values, trials

@@ -9,9 +9,9 @@ from symstat.calculus.conditions import needed
 from symstat.calculus.roots_system import Branch, eliminate
 from symstat.core.declaration import Declaration
 from symstat.core.notation import Math, Notation, equal, expected, hat
-from symstat.core.statistics import SampleMean
+from symstat.core.statistics import SampleMean, statistics_in
 from symstat.core.step import Step, say, steps_of
-from symstat.likelihood.averages import Atoms, average, board_form, for_size, statistics_in
+from symstat.likelihood.averages import Atoms, average, board_form, for_size
 from symstat.likelihood.trials import Values, inside, tied_trials, trials
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation

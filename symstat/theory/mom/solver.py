@@ -11,7 +11,7 @@ from symstat.calculus.conditions import assuming
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Range
 from symstat.core.errors import DataError
-from symstat.likelihood.averages import statistics_in
+from symstat.core.statistics import statistics_in
 from symstat.likelihood.trials import Values, inside, spread
 from symstat.numerics.data import Sample
 from symstat.numerics.evaluate import evaluate
