@@ -158,7 +158,8 @@ def _matrix(model: Declaration, by_curvature: bool, moving: list[Knot], search: 
             return Information("nonexistent", None, (), partial(_with_infinite_variance, model, pair, found))
         if found.status in ("nonexistent", "undecided"):
             return Information("undecided", None, (), found.argument)
-    wanted = [c for part in (*moving, *entries.values()) for c in part.conditions]
+    wanted = [c for knot in moving for c in knot.conditions]
+    wanted += [c for found in entries.values() for c in found.conditions]
     conditions = needed(wanted, model.domain)
     if conditions is None:
         return _undecided(say("No parameter value was shown to give every entry a finite value."))
