@@ -175,6 +175,7 @@ def mle_consistency(model: Declaration) -> Derivation:
     def argument() -> Iterator[Step]:
         fixed = "{params}" if set(features) == set(model.params) else "{features}, and so {params}"
         average = Notation(r"\frac{#0 - #1}{#2}", "(#0 − #1)/#2", *ell, model.size)
+        yield say("Write {true} for the truth.", true=tuple(twins.values()))
         sentence = (
             "By the law of large numbers, the mean log-likelihood ratio tends to the Kullback–Leibler divergence:"
         )
