@@ -52,6 +52,16 @@ def test_the_module_of_each_catalogue_model_agrees_with_numeric(name, tmp_path):
         assert_agrees(d, function)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [entry.key for entry in entries()])
+def test_so_does_the_rest_of_the_default_report(name, tmp_path):
+    m = ss.load(name)
+    derivations = [m.variance(), m.mom(), m.mle(), m.loglik(), m.fisher(), m.crlb(), m.sufficient()]
+    derivations = [d for d in derivations if d.status in ("closed", "implicit")]
+    for d, function in zip(derivations, exported(tmp_path, derivations), strict=True):
+        assert_agrees(d, function)
+
+
 @pytest.mark.parametrize("name", ["gamma", "poisson", "pareto", "triangular", "zeta"])
 def test_functions_of_x_and_of_n_agree_too(name, tmp_path):
     m = ss.load(name)
