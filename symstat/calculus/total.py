@@ -22,3 +22,12 @@ class Total:
     @property
     def closed(self) -> bool:
         return self.status == "closed"
+
+
+def is_open(expr: sp.Basic) -> bool:
+    """Whether an integral or sum is left unevaluated in it."""
+    return expr.has(sp.Integral, sp.Sum)
+
+
+def status_of(value: sp.Basic) -> Status:
+    return "implicit" if is_open(value) else "closed"

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.calculus.tidy import is_zero
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration
 from symstat.core.notation import chain, equal
 from symstat.core.statistics import Indicator, Observation, SampleMax, SampleMean, SampleMin, statistics_in
@@ -56,7 +57,7 @@ def _verdict(
 
 def agrees(model: Declaration, value: sp.Expr, target: sp.Expr, conditions: Iterable[sp.Basic] = ()) -> bool | None:
     """True if the two are proved equal, and False if they differ at a test point."""
-    if value.has(sp.oo, -sp.oo, sp.zoo) and not value.has(sp.Integral, sp.Sum):
+    if value.has(sp.oo, -sp.oo, sp.zoo) and not is_open(value):
         return False
     if neat(value - target, model) == 0 or is_zero(value - target, model.domain):
         return True

@@ -8,6 +8,7 @@ from symstat.calculus.logs import log_of, split_logs
 from symstat.calculus.signs import is_nonnegative, is_positive, sign
 from symstat.calculus.tidy import size as size_of
 from symstat.calculus.tidy import tidy
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.statistics import (
     SampleMax,
@@ -101,7 +102,7 @@ def shown(e: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 def neat(e: sp.Expr, model: Declaration, by: Sequence[sp.Symbol] = ()) -> sp.Expr:
     """The shortest of a few forms of a formula in n: factored, or gathered by the parameters or by n."""
-    if e.has(sp.Piecewise) and not e.has(sp.Integral, sp.Sum):
+    if e.has(sp.Piecewise) and not is_open(e):
         expression, meaning = masked(e)  # cases that differ between observations stay inside their sum
         if (cases := sp.piecewise_fold(expression).xreplace(meaning)).is_Piecewise:
             return sp.Piecewise(*((_shortest(value, model, by), where) for value, where in cases.args))

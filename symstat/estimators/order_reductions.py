@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.calculus.logs import positive_factors
 from symstat.calculus.tidy import is_zero, tidy
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import SymstatError
@@ -19,7 +20,7 @@ from symstat.estimators.reduction import Reduction, beta_density, declared, new_
 from symstat.estimators.terms import collected, holds, terms_of
 from symstat.likelihood.decomposition import log_density
 from symstat.likelihood.support import support_domain
-from symstat.theory.cumulative import Cumulative, cumulative, is_open
+from symstat.theory.cumulative import Cumulative, cumulative
 from symstat.theory.quantile import quantile
 from symstat.theory.transform import transform
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symstat.calculus.total import Total
+from symstat.calculus.total import Total, is_open
 from symstat.core.step import Argument, Status
 
 UNDECIDED = Total("undecided", sp.nan)
@@ -22,5 +22,5 @@ def best_of(attempts: Iterator[Total]) -> Total:
 
 
 def combined(value: sp.Expr, parts: list[Total], argument: Argument) -> Total:
-    status: Status = "implicit" if value.has(sp.Integral, sp.Sum) and not all(p.closed for p in parts) else "closed"
+    status: Status = "implicit" if is_open(value) and not all(p.closed for p in parts) else "closed"
     return Total(status, value, tuple(c for p in parts for c in p.conditions), argument)

@@ -14,7 +14,7 @@ from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import shortened
 from symstat.calculus.signs import interior
 from symstat.calculus.tidy import is_zero, size
-from symstat.calculus.total import Total
+from symstat.calculus.total import Total, is_open
 from symstat.core.budget import attempt
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.notation import Notation, applied, chain, equal, hat
@@ -119,7 +119,7 @@ def _expectations(model: Declaration, search: bool) -> tuple[Cumulants, Cumulant
         special = not matrix[t[:2]].is_rational_function()
         if special and all(is_zero(_summand(model, t, piece), model.domain) for piece in model.pieces):
             return Total("closed", sp.S.Zero)  # as where the density is linear in the parameters
-        if cube.closed and not matrix[t[:2]].has(sp.Integral, sp.Sum):
+        if cube.closed and not is_open(matrix[t[:2]]):
             value = shortened(-derivative(matrix[t[:2]], model.params[t[2]]) - cube.value / 2, model.domain)
             if size(value) < _BULKY:
                 return replace(cube, value=value)

@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.calculus.derivative import derivative
 from symstat.calculus.matrices import inverse, shortened
 from symstat.calculus.terms import symbols_of
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Math, Notation, applied, equal, tilde
@@ -164,7 +165,7 @@ def _finished(title: str, model: Declaration, null: Hypothesis, statistic: _Stat
     for fit, _ in fits:
         if is_missing(fit):
             return for_want_of(title, fit, inputs, "That is under the null. " * (fit is small) + _NO_TEST)
-    closed = all(fit.status == "closed" for fit, _ in fits) and not statistic.formula.has(sp.Integral, sp.Sum)
+    closed = all(fit.status == "closed" for fit, _ in fits) and not is_open(statistic.formula)
     value, possible = statistic.formula, _possible(model, under)
     conditions = possible if title == SCORE else ()
     if closed:

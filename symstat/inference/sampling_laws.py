@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symstat.calculus.terms import symbols_of
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration, Piece, remembered
 from symstat.core.notation import chain, equal, probability_of
 from symstat.core.step import Step, say
@@ -13,7 +14,7 @@ from symstat.estimators.laws import law_of
 from symstat.estimators.sum_laws import TermLaw, term_law
 from symstat.likelihood.decomposition import over_sample
 from symstat.theory import named_laws as named
-from symstat.theory.cumulative import cumulative, is_open, tail_at
+from symstat.theory.cumulative import cumulative, tail_at
 from symstat.theory.quantile import quantile
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.calculus.total import is_open
 from symstat.core.budget import attempt, budget
 from symstat.core.declaration import Declaration, Piece
 from symstat.core.domain import Domain, Range
@@ -150,7 +151,7 @@ def _density(formula: Any, names: Mapping[str, sp.Expr]) -> sp.Expr:
         raise ParseError(f"{error}\nDeclare each parameter with its range, as in 'theta > 0'.") from None
     if density.has(SampleStatistic):
         raise ModelError("a density is that of one observation, so it cannot hold a statistic such as sum(x) or x[1]")
-    if density.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I) and not density.has(sp.Integral, sp.Sum):
+    if density.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I) and not is_open(density):
         raise ModelError("the density must be a finite real number")
     return density
 

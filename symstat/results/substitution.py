@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.calculus.total import is_open
 from symstat.core import budget
 from symstat.core import statistics as st
 from symstat.numerics.accurate import accurate
@@ -50,7 +51,7 @@ class Substitution:
             return sp.Tuple(*map(as_number, value))
         if isinstance(e, st.SampleStatistic):
             return self._statistic(e, float(value))
-        if math.isfinite(value) and not e.has(sp.Integral, sp.Sum):
+        if math.isfinite(value) and not is_open(e):
             exact = self._replaced(e, self._replacements(e))
             short = all(max(abs(r.p), r.q) < 10**7 for r in exact.atoms(sp.Rational))
             if short and not exact.has(sp.Float) and same_number(value, exact):

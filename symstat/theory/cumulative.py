@@ -14,7 +14,7 @@ from symstat.calculus.kinks import CannotCut, cases
 from symstat.calculus.signs import is_nonnegative
 from symstat.calculus.terms import Span, put
 from symstat.calculus.tidy import size, tidy
-from symstat.calculus.total import Total
+from symstat.calculus.total import Total, is_open
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import SymstatError
@@ -65,10 +65,6 @@ def cumulative(model: Declaration) -> tuple[Cumulative, ...]:
         cdf, survival = _neat(before + part.below.value, domain), _neat(after + part.above.value, domain)
         found.append(Cumulative(part.range, part.density, _or_rest(cdf, survival), _or_rest(survival, cdf)))
     return tuple(found)
-
-
-def is_open(e: sp.Basic) -> bool:
-    return e.has(sp.Integral, sp.Sum)
 
 
 def _neat(e: sp.Expr, domain: Domain) -> sp.Expr:

@@ -13,18 +13,18 @@ from symstat.calculus.integrate import unevaluated
 from symstat.calculus.signs import sign
 from symstat.calculus.terms import linear, put
 from symstat.calculus.tidy import tidy
-from symstat.calculus.total import Total
+from symstat.calculus.total import Total, is_open, status_of
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Point, Range
 from symstat.core.errors import SymstatError
 from symstat.core.notation import Notation, applied, equal, probability_of
 from symstat.core.statistics import Indicator, SampleStatistic
-from symstat.core.step import Status, Step, say, steps_of
+from symstat.core.step import Step, say, steps_of
 from symstat.numerics.evaluate import evaluate
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import Inputs, of_population
 from symstat.results.theorem import theorem, undecided
-from symstat.theory.cumulative import by_cases, cumulative, in_order, is_open, last_point, stretches, tail_at
+from symstat.theory.cumulative import by_cases, cumulative, in_order, last_point, stretches, tail_at
 from symstat.theory.expectation import expectation, numerically, worked, written_out
 
 _CDF, _SURVIVAL, _HAZARD, _PROBABILITY = "Distribution function", "Survival function", "Hazard function", "Probability"
@@ -34,10 +34,6 @@ _UNCONFIRMED = say("The formula did not agree with numerical integration of the 
 def real_argument(model: Declaration) -> sp.Symbol:
     """The x of F(x): any real number, where the model's own x keeps to the support."""
     return sp.Symbol(model.x.name, real=True)
-
-
-def _status(value: sp.Expr) -> Status:
-    return "implicit" if is_open(value) else "closed"
 
 
 def _chance(model: Declaration, event: sp.Basic, point: Point) -> float | None:
@@ -80,7 +76,7 @@ def _tail(model: Declaration, upper: bool) -> Derivation:
         else:
             yield say("So", equal(label, value), result=True)
 
-    return Derivation(title, _status(value), value, argument, of_population(model, x), label=label)
+    return Derivation(title, status_of(value), value, argument, of_population(model, x), label=label)
 
 
 def tail_steps(model: Declaration, upper: bool = False) -> Iterator[Step]:
@@ -162,7 +158,7 @@ def hazard(model: Declaration) -> Derivation:
             sentence = "The hazard is the rate of failure at {x} among those that have lasted until then:"
         yield say(sentence, equal(label, ratio, value), x=x, result=True)
 
-    return Derivation(_HAZARD, _status(value), value, argument, of_population(model, x), conditions, label=label)
+    return Derivation(_HAZARD, status_of(value), value, argument, of_population(model, x), conditions, label=label)
 
 
 def _within(r: Range, x: sp.Expr) -> sp.Basic:
@@ -218,7 +214,7 @@ def _by_the_cdf(model: Declaration, event: sp.Basic) -> Derivation | None:
         exact = not any(part.range.discrete for part in stretches(model)) or not any(e and e.strictly for e in ends)
         yield say("So", equal(label, *[through] * (exact and not value.has(sp.Max)), value), result=True)
 
-    return Derivation(_PROBABILITY, _status(value), value, argument, _inputs(model, event), label=label)
+    return Derivation(_PROBABILITY, status_of(value), value, argument, _inputs(model, event), label=label)
 
 
 class _End(NamedTuple):

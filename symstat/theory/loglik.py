@@ -8,13 +8,14 @@ import sympy as sp
 
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
+from symstat.calculus.total import status_of
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.errors import ModelError
 from symstat.core.notation import Notation, applied, equal, partial
 from symstat.core.printing.symbols import is_censoring_flag
 from symstat.core.statistics import Indicator, observed_in
-from symstat.core.step import Status, Step, say
+from symstat.core.step import Step, say
 from symstat.likelihood.averages import for_size
 from symstat.likelihood.decomposition import log_density, log_likelihood, over_sample
 from symstat.likelihood.direct import direct_log_likelihood, mostly_agree
@@ -78,17 +79,13 @@ def loglik(model: Declaration) -> Derivation:
 
     value, inputs = for_size(ell, model), of_likelihood(model)
     return Derivation(
-        _LOGLIK, _status(ell), value, argument, inputs, _possible(model), label=ell_of(model), outside=-np.inf
+        _LOGLIK, status_of(ell), value, argument, inputs, _possible(model), label=ell_of(model), outside=-np.inf
     )
 
 
 def _possible(model: Declaration) -> tuple[sp.Basic, ...]:
     """The conditions under which the support holds the data."""
     return tuple(for_size(end.condition, model) for end in moving_ends(model) or ())
-
-
-def _status(e: sp.Basic) -> Status:
-    return "implicit" if e.has(sp.Integral, sp.Sum) else "closed"
 
 
 def _with_common_numbers(e: sp.Expr) -> sp.Expr:
@@ -174,4 +171,4 @@ def score(model: Declaration) -> Derivation:
 
     value = scores[0] if len(scores) == 1 else sp.ImmutableMatrix(scores)
     label = applied("U", "U", *model.params)
-    return Derivation(_SCORE, _status(value), value, argument, of_likelihood(model), _possible(model), label=label)
+    return Derivation(_SCORE, status_of(value), value, argument, of_likelihood(model), _possible(model), label=label)

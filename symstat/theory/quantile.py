@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.calculus.roots import solve_for
 from symstat.calculus.terms import put
 from symstat.calculus.tidy import size, tidy
+from symstat.calculus.total import is_open
 from symstat.core import budget
 from symstat.core.declaration import Declaration
 from symstat.core.domain import Domain, Range
@@ -24,7 +25,7 @@ from symstat.numerics.stable import stabilised
 from symstat.results.derivation import Derivation
 from symstat.results.inputs import of_population
 from symstat.results.theorem import theorem, undecided
-from symstat.theory.cumulative import Cumulative, by_cases, cumulative, in_order, is_open, last_point, stretches
+from symstat.theory.cumulative import Cumulative, by_cases, cumulative, in_order, last_point, stretches
 from symstat.theory.distribution import cdf, real_argument, survival, tail_steps
 
 _TITLE = "Quantile function"

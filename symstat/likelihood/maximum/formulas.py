@@ -13,6 +13,7 @@ import sympy as sp
 from symstat.calculus.derivative import derivative
 from symstat.calculus.logs import log_of
 from symstat.calculus.signs import is_positive
+from symstat.calculus.total import is_open
 from symstat.core.declaration import Declaration, remembered
 from symstat.core.domain import Range
 from symstat.core.statistics import Indicator, SampleStatistic, observed_in
@@ -92,7 +93,7 @@ class Formulas:
         found = (
             s for s in sums if self._is_mixed(s) and not any(map(self._is_mixed, s.args)) and not s.args[0].is_Number
         )
-        return [] if e.has(sp.Integral, sp.Sum) else list(dict.fromkeys(found))
+        return [] if is_open(e) else list(dict.fromkeys(found))
 
     def _split(self, e: sp.Expr) -> Parts:
         return collected(summands(e, {*self.model.variables, *self.model.covariates, *self.centred}))
@@ -136,7 +137,7 @@ class Formulas:
             return _name(part, self.statistics)
         functions = (node for node in sp.preorder_traversal(part) if isinstance(node, sp.Function))
         costly = [node for node in functions if observed_in(node) and not node.has(*self.params)]
-        if not part.has(sp.Integral, sp.Sum):
+        if not is_open(part):
             part = part.xreplace({node: _name(node, self.columns) for node in costly})
         return _name(part, kernels)
 
